@@ -4,7 +4,8 @@
 #ifndef WARPTIME_ISA_SASS_DECODER_H
 #define WARPTIME_ISA_SASS_DECODER_H
 
-#include "isa/program/program.h"
+#include "isa/program/builder.h"
+#include "isa/program/generation.h"
 #include "isa/sass/listing.h"
 #include "isa/sass/statement.h"
 

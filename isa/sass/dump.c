@@ -1,6 +1,7 @@
 #include "isa/sass/dump.h"
 
 #include "isa/base/demangle.h"
+#include "isa/program/generation.h"
 #include "isa/program/signature.h"
 #include "isa/sass/records.h"
 
@@ -101,11 +102,6 @@ static uint32_t count_barriers(struct text code) {
     return count;
 }
 
-// Where ptxas puts them in constant bank 0.
-static uint32_t first_parameter_offset_bytes(unsigned sm_version) {
-    return sm_version < 70 ? 0x140 : sm_version < 90 ? 0x160 : sm_version < 100 ? 0x210 : 0x380;
-}
-
 static uint32_t aligned(uint32_t offset_bytes, uint32_t size_bytes) {
     return (offset_bytes + size_bytes - 1) / size_bytes * size_bytes;
 }
@@ -164,7 +160,7 @@ static void describe_function(struct string *out, const struct dumped_cubin *cub
     const struct text resources = resources_of(cubin, text_of(name));
     if (resources.length > 0 && !text_contains(resources, "CONSTANT[0]"))
         return;
-    const uint32_t unnamed_registers = cubin->sm_version >= 70 ? 2 : 0; // ptxas keeps them
+    const uint32_t unnamed_registers = cubin->sm_version >= SM_VOLTA ? 2 : 0; // ptxas keeps them
     string_printf(out, ".type %s,@function\n.other %s,@\"STO_CUDA_ENTRY\"\n", name, name);
     string_printf(out, ".section .nv.shared.%s\n.zero %u\n", name,
                   figure_after(resources, "SHARED:"));

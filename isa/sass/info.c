@@ -1,4 +1,5 @@
 // What the .nv.info sections say of a kernel and of its callees.
+#include "isa/program/generation.h"
 #include "isa/sass/link.h"
 #include "isa/sass/records.h"
 #include "isa/sass/sass.h"
@@ -140,8 +141,8 @@ static bool read_section(struct info *info, const struct section *section) {
 static bool read_kernel(struct info *info, const struct section *code) {
     const struct listing *listing = info->link->listing;
     info->program->registers = code->registers;
-    if (listing->sm_version >= FIRST_RESERVING_SM)
-        info->program->reserved_shared_bytes = RESERVED_SHARED_BYTES;
+    if (listing->sm_version >= SM_HOPPER)
+        info->program->reserved_shared_bytes = DRIVER_SHARED_BYTES;
     for (size_t i = 0; i < listing->sections.count; i++) {
         const struct section *section = &listing->sections.items[i];
         bool is_own = strcmp(section->owner, code->owner) == 0;

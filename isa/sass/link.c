@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CODE_ALIGNMENT = 128, MAX_CODE_BYTES = 1 << 30, WORD_BITS = 32, BANK_SHIFT = 16 };
+enum { CODE_ALIGNMENT = 128, MAX_CODE_BYTES = 1 << 30, WORD_BITS = 32 };
 #define UNPLACED UINT32_MAX
 
 static const struct section *section_of(const struct link *link, const struct symbol *symbol) {

@@ -3,7 +3,7 @@
 #ifndef WARPTIME_ISA_SASS_LINK_H
 #define WARPTIME_ISA_SASS_LINK_H
 
-#include "isa/program/program.h"
+#include "isa/program/builder.h"
 #include "isa/sass/listing.h"
 
 // Room for the stand-in of a function that the driver supplies, such as printf.

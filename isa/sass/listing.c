@@ -3,6 +3,7 @@
 #include "isa/sass/listing.h"
 
 #include "isa/base/source_path.h"
+#include "isa/program/generation.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -193,7 +194,7 @@ static bool read_encoding(struct reader *reader, struct text comment) {
     uint64_t word = 0;
     if (!text_to_u64(text_take_word(&comment), &word) || !text_contains(comment, "*/"))
         return FAIL(reader->error, "an instruction's encoding is damaged; " REMEDY);
-    bool is_wide = reader->listing->sm_version >= FIRST_WIDE_ENCODING_SM;
+    bool is_wide = reader->listing->sm_version >= SM_VOLTA;
     if (reader->missing_words > 0) {
         struct code_line *last = &section->code.items[section->code.count - 1];
         last->encoding[is_wide && reader->missing_words == 1] = word;
@@ -251,7 +252,7 @@ static bool read_instruction(struct reader *reader, uint32_t offset_bytes, struc
     if (!code.text || !code.note || !ARRAY_PUSH(&section->code, code))
         return OUT_OF_MEMORY(reader->error);
     reader->follows_line_info = false;
-    reader->missing_words = reader->listing->sm_version >= FIRST_WIDE_ENCODING_SM ? 2 : 1;
+    reader->missing_words = reader->listing->sm_version >= SM_VOLTA ? 2 : 1;
     // Counted now: the second of a dual-issued pair is listed with labels before its encoding.
     return add_zeros(reader, reader->missing_words * sizeof(uint64_t)) &&
            (!text_take_prefix(&encoding, "/*") || read_encoding(reader, encoding));

@@ -5,8 +5,6 @@
 
 #include "isa/base/arena.h"
 
-enum { FIRST_WIDE_ENCODING_SM = 70 };
-
 struct code_line {
     const char *text;        // "@P0 FADD R0, R1, R2": no braces, semicolon or (*"notes"*)
     const char *note;        // what stood in (*"..."*), or ""

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { WORD_BITS = 32, BANK_SHIFT = 16 };
+enum { WORD_BITS = 32 };
 
 struct field *peek_field(struct decoder *decoder, unsigned ahead) {
     unsigned index = decoder->fields_taken + ahead;

@@ -1,5 +1,6 @@
 #include "isa/sass/records.h"
 
+#include "isa/program/generation.h"
 #include "isa/sass/sass.h"
 
 #include <string.h>
@@ -53,6 +54,6 @@ bool note_resource(const struct record *record, struct kernel_resources *resourc
 
 uint32_t static_shared_bytes_of(uint64_t section_bytes, unsigned sm_version) {
     const uint32_t size = section_bytes < UINT32_MAX ? (uint32_t)section_bytes : UINT32_MAX;
-    const uint32_t reserved = sm_version >= FIRST_RESERVING_SM ? RESERVED_SHARED_BYTES : 0;
+    const uint32_t reserved = sm_version >= SM_HOPPER ? DRIVER_SHARED_BYTES : 0;
     return size > reserved ? size - reserved : 0;
 }

@@ -7,9 +7,6 @@
 
 enum { RECORD_HEADER_BYTES = 4, RECORD_FORMAT_SIZED = 4, MAX_PARAMETERS = 8192 };
 
-// From sm_90 on, the bytes that the driver reserves come first and count in a section's size.
-enum { FIRST_RESERVING_SM = 90, RESERVED_SHARED_BYTES = 1024 };
-
 enum attribute {
     MAX_THREADS = 0x05,
     PARAM_CBANK = 0x0a,
@@ -47,7 +44,8 @@ struct kernel_resources;
 // runs out.
 bool note_resource(const struct record *record, struct kernel_resources *resources);
 
-// What a kernel declares, given the size of its .nv.shared section.
+// What a kernel declares, given the size of its .nv.shared section, which from Hopper on
+// includes the driver's bytes.
 uint32_t static_shared_bytes_of(uint64_t section_bytes, unsigned sm_version);
 
 #endif

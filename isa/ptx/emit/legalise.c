@@ -117,7 +117,7 @@ static void add_prologue(struct ir *ir) {
         ir_append(ir, node);
     if (sm_version >= SM_AMPERE && reaches_global)
         ir_timing(ir, "ULDC", EFFECT_WRITE)->a.word[0] =
-            ir_constant(ir, ir->target.first_parameter_offset_bytes - 2 * WORD_BYTES);
+            ir_constant(ir, first_parameter_offset_bytes(sm_version) - 2 * WORD_BYTES);
 }
 
 void legalise_operands(struct ir *ir) {

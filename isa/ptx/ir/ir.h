@@ -4,6 +4,7 @@
 #ifndef WARPTIME_ISA_PTX_IR_IR_H
 #define WARPTIME_ISA_PTX_IR_IR_H
 
+#include "isa/program/builder.h"
 #include "isa/ptx/ir/target.h"
 
 // A value's index, with the modifiers that an operand may carry on its first word. 0 is no value.
@@ -151,7 +152,7 @@ struct ir {
 };
 
 // The constant banks of __constant__ variables, and of the addresses of the others.
-enum { VARIABLE_BANK = 3, ADDRESS_BANK = 4, BANK_SHIFT = 16 };
+enum { VARIABLE_BANK = 3, ADDRESS_BANK = 4 };
 enum { STACK_ALIGNMENT_BYTES = 16 };
 enum { JOIN_HALVES = 0x5410 }; // the selector of OP_PERMUTE that packs two low halves
 

@@ -12,16 +12,15 @@ enum {
 // Each row holds from its version on.
 static const struct target targets[] = {
     // The fields of struct target, in order.
-    {30, 9, 9, 13, 0, 15, 15, 2, PAIRS_INDEPENDENT, 8, 0x140, 0, 1, 63, false},
-    {32, 9, 9, 13, 0, 15, 15, 2, PAIRS_INDEPENDENT, 8, 0x140, 0, 1, 255, false},
-    {50, 6, 6, 13, 0, 13, 20, 1, PAIRS_ALU_WITH_OTHER, 8, 0x140, 0, 1, 255, false},
-    {70, 4, 5, 12, 8, 5, 6, 4, PAIRS_NEVER, 16, 0x160, 0, 3, 255, false},
-    {75, 4, 5, 12, 0, 5, 6, 4, PAIRS_NEVER, 16, 0x160, 0, 3, 255, false},
-    {80, 4, 5, 13, 8, 5, 6, 4, PAIRS_NEVER, 16, 0x160, 1024, 3, 255, false},
-    {86, 4, 5, 13, 0, 5, 6, 4, PAIRS_NEVER, 16, 0x160, 1024, 3, 255, false},
-    {90, 4, 5, 13, 8, 5, 6, 4, PAIRS_NEVER, 16, 0x210, 1024, 3, 255, false},
-    {100, 4, 5, 13, 8, 5, 6, 4, PAIRS_NEVER, 16, 0x380, 1024, 3, 255, false},
-    {120, 4, 5, 13, 0, 5, 6, 4, PAIRS_NEVER, 16, 0x380, 1024, 3, 255, false},
+    {30, 9, 9, 13, 0, 15, 15, 2, PAIRS_INDEPENDENT, 8, 0, 1, 63, false},
+    {32, 9, 9, 13, 0, 15, 15, 2, PAIRS_INDEPENDENT, 8, 0, 1, 255, false},
+    {50, 6, 6, 13, 0, 13, 20, 1, PAIRS_ALU_WITH_OTHER, 8, 0, 1, 255, false},
+    {70, 4, 5, 12, 8, 5, 6, 4, PAIRS_NEVER, 16, 0, 3, 255, false},
+    {75, 4, 5, 12, 0, 5, 6, 4, PAIRS_NEVER, 16, 0, 3, 255, false},
+    {80, 4, 5, 13, 8, 5, 6, 4, PAIRS_NEVER, 16, DRIVER_SHARED_BYTES, 3, 255, false},
+    {86, 4, 5, 13, 0, 5, 6, 4, PAIRS_NEVER, 16, DRIVER_SHARED_BYTES, 3, 255, false},
+    {90, 4, 5, 13, 8, 5, 6, 4, PAIRS_NEVER, 16, DRIVER_SHARED_BYTES, 3, 255, false},
+    {120, 4, 5, 13, 0, 5, 6, 4, PAIRS_NEVER, 16, DRIVER_SHARED_BYTES, 3, 255, false},
 };
 
 static unsigned registers_for_warps(uint64_t warps) {

@@ -2,16 +2,8 @@
 #ifndef WARPTIME_ISA_PTX_IR_TARGET_H
 #define WARPTIME_ISA_PTX_IR_TARGET_H
 
+#include "isa/program/generation.h"
 #include "isa/ptx/parse/syntax.h"
-
-enum {
-    SM_MAXWELL = 50,
-    SM_VOLTA = 70,
-    SM_TURING = 75,
-    SM_AMPERE = 80,
-    SM_HOPPER = 90,
-    SM_BLACKWELL = 100,
-};
 
 enum pairing {
     PAIRS_NEVER,
@@ -30,7 +22,6 @@ struct target {
     unsigned access_cycles;
     enum pairing pairing;
     unsigned instruction_bytes;
-    unsigned first_parameter_offset_bytes;
     unsigned reserved_shared_bytes;
     unsigned reserved_registers; // the stack pointer, and what the hardware keeps
     unsigned register_cap;       // by the architecture, the caller and the kernel's directives

@@ -175,7 +175,7 @@ void lay_out_module(struct translator *t, const struct ptx_function *kernel) {
         if (parameter->kind != SYMBOL_PARAMETER)
             give_up(t->workspace, "a kernel's parameters must be .param");
         const uint32_t offset_bytes =
-            ir->target.first_parameter_offset_bytes +
+            first_parameter_offset_bytes(ir->target.sm_version) +
             take_bytes(t, parameter, &parameter_bytes, PARAMETER_LIMIT_BYTES, "parameters");
         builder_parameter(ir->builder,
                           (struct parameter){.offset_bytes = offset_bytes,

@@ -15,7 +15,7 @@ struct driver_layout {
 static const struct driver_layout *layout_of(unsigned sm_version) {
     static const struct driver_layout kepler = {0x20, 0x24, 0x28, 0x34, 0x44, 0xf0, 0x114};
     static const struct driver_layout maxwell = {0x0, 0x4, 0x8, 0x14, 0x20, 0xd0, 0xfc};
-    return sm_version < FIRST_MAXWELL_SM ? &kepler : &maxwell;
+    return sm_version < SM_MAXWELL ? &kepler : &maxwell;
 }
 
 static void describe_driver(struct builder *builder, unsigned sm_version) {
@@ -149,7 +149,7 @@ const struct dialect kepler_dialect = {
 };
 
 const struct dialect maxwell_dialect = {
-    .first_sm_version = FIRST_MAXWELL_SM,
+    .first_sm_version = SM_MAXWELL,
     .last_sm_version = 62,
     .tables = tables,
     .return_text = "RET",

@@ -134,7 +134,7 @@ static void decode_scaled_add(struct decoder *decoder) {
                           : emit_with(decoder, OP_SHIFT_LEFT, a.value, shift);
         emit_sum(decoder, result, a, b);
     }
-    if (is_outside != SLOT_ZERO || (result.sets_codes && decoder->sm_version >= FIRST_MAXWELL_SM))
+    if (is_outside != SLOT_ZERO || (result.sets_codes && decoder->sm_version >= SM_MAXWELL))
         note_window(decoder, result, is_outside, is_high);
 }
 

@@ -34,7 +34,7 @@ static void decode_access(struct decoder *decoder) {
 // Kepler's LDG goes through the texture unit; its plain global loads are generic ones.
 static void decode_ldg(struct decoder *decoder) {
     decode_access(decoder);
-    if (decoder->sm_version >= FIRST_MAXWELL_SM)
+    if (decoder->sm_version >= SM_MAXWELL)
         return;
     take_one_of(decoder, "T P", 0);
     decoder->instruction->cache_hint = CACHE_READ_ONLY;

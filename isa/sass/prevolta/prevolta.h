@@ -7,8 +7,6 @@
 #include "isa/program/scoreboards.h"
 #include "isa/sass/decoder.h"
 
-enum { FIRST_MAXWELL_SM = 50 };
-
 // The condition codes live in predicates that no instruction can name.
 #define CC_ZERO PREDICATE(8)
 #define CC_SIGN PREDICATE(9)

@@ -2,16 +2,7 @@
 // reads for PTX's special registers.
 #include "isa/sass/volta/tables.h"
 
-enum {
-    HOPPER = 90,
-    RESERVED_BYTES = 1024,
-    FIRST_PARAMETER = 0x160,
-    HOPPER_FIRST_PARAMETER = 0x210,
-    BLACKWELL_FIRST_PARAMETER = 0x380,
-    FIRST_INDEXED_WORD = 0x250,
-    INDEXED_BYTES = 0x80,
-    NOWHERE = UINT16_MAX,
-};
+enum { FIRST_INDEXED_WORD = 0x250, INDEXED_BYTES = 0x80, NOWHERE = UINT16_MAX };
 
 enum filling {
     FIXED,            // `value`
@@ -94,9 +85,9 @@ static const struct {
 
 // Or NOWHERE.
 static uint32_t offset_of(const struct driver_word *word, unsigned sm_version) {
-    if (word->cards == (sm_version >= HOPPER ? BEFORE_HOPPER : HOPPER_ONLY))
+    if (word->cards == (sm_version >= SM_HOPPER ? BEFORE_HOPPER : HOPPER_ONLY))
         return NOWHERE;
-    if (sm_version < FIRST_BLACKWELL_SM)
+    if (sm_version < SM_BLACKWELL)
         return word->offset_bytes;
     for (size_t i = 0; i < COUNT_OF(blackwell_moves); i++) {
         uint32_t within = (uint32_t)word->offset_bytes - blackwell_moves[i].hopper_offset_bytes;
@@ -104,12 +95,6 @@ static uint32_t offset_of(const struct driver_word *word, unsigned sm_version) {
             return blackwell_moves[i].offset_bytes + within;
     }
     return NOWHERE;
-}
-
-static uint32_t first_parameter(unsigned sm_version) {
-    return sm_version >= FIRST_BLACKWELL_SM ? BLACKWELL_FIRST_PARAMETER
-           : sm_version >= HOPPER           ? HOPPER_FIRST_PARAMETER
-                                            : FIRST_PARAMETER;
 }
 
 bool volta_is_indexed_driver_word(const struct decoder *decoder, const struct field *address) {
@@ -123,10 +108,11 @@ void volta_describe_driver(struct builder *builder, unsigned sm_version) {
         uint32_t offset_bytes = offset_of(word, sm_version);
         if (offset_bytes == NOWHERE)
             continue;
-        uint32_t value = word->filling == RESERVED_SIZE
-                             ? builder_program(builder)->reserved_shared_bytes
-                         : word->filling == PARAMETERS_PLACE ? first_parameter(sm_version)
-                                                             : word->value;
+        uint32_t value = word->value;
+        if (word->filling == RESERVED_SIZE)
+            value = builder_program(builder)->reserved_shared_bytes;
+        else if (word->filling == PARAMETERS_PLACE)
+            value = first_parameter_offset_bytes(sm_version);
         if (word->filling == LAUNCH)
             builder_launch_value(builder, offset_bytes, value);
         else
@@ -137,11 +123,11 @@ void volta_describe_driver(struct builder *builder, unsigned sm_version) {
 // The block gets the bytes only if the kernel asks where they are.
 static slot reserved_place(struct decoder *decoder) {
     enum { ALIGNMENT = 16 };
-    builder_program(decoder->builder)->reserved_shared_bytes = RESERVED_BYTES;
+    builder_program(decoder->builder)->reserved_shared_bytes = DRIVER_SHARED_BYTES;
     slot total =
         emit_value(decoder, (struct op){.code = OP_SPECIAL, .mode = SPECIAL_TOTAL_SHARED_BYTES});
     slot start = emit_binary(decoder, OP_SUBTRACT, TYPE_U32, total,
-                             literal(decoder, RESERVED_BYTES - (ALIGNMENT - 1)));
+                             literal(decoder, DRIVER_SHARED_BYTES - (ALIGNMENT - 1)));
     return emit_binary(decoder, OP_AND, TYPE_U32, start, literal(decoder, ~(ALIGNMENT - 1U)));
 }
 
@@ -159,7 +145,7 @@ slot volta_driver_word(struct decoder *decoder, uint32_t offset_bytes) {
         if (offset_of(&driver_words[i], decoder->sm_version) == (offset_bytes & ~3U))
             word = &driver_words[i];
     }
-    if (!word && offset_bytes < first_parameter(decoder->sm_version))
+    if (!word && offset_bytes < first_parameter_offset_bytes(decoder->sm_version))
         warn(&builder_program(decoder->builder)->warnings,
              "the kernel reads c[0x0][%#x], a value from the driver that is taken as 0",
              offset_bytes);

@@ -2,7 +2,7 @@
 // Ampere's code reads and writes an object's layout itself, which COMBINE_ARRIVE follows.
 #include "isa/sass/volta/tables.h"
 
-enum { HOPPER = 90, COUNT_BITS = 20 };
+enum { COUNT_BITS = 20 };
 
 // ---- Ampere
 
@@ -97,7 +97,7 @@ static void decode_barrier_object(struct decoder *decoder) {
 // .TRANSCNT brings the one byte that SYNCS.ARRIVE.A0T1 has announced.
 static void decode_arrival_of_copies(struct decoder *decoder) {
     const bool is_byte = take_modifier(decoder, "TRANSCNT");
-    if (decoder->sm_version >= HOPPER) {
+    if (decoder->sm_version >= SM_HOPPER) {
         struct op signal = start_action(decoder, MBARRIER_AFTER_COPIES);
         *(is_byte ? &signal.c : &signal.b) = literal(decoder, is_byte ? UINT32_MAX : 1);
         emit(decoder, signal);

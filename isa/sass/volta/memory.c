@@ -111,7 +111,7 @@ static void decode_constant_load(struct decoder *decoder) {
 }
 
 static void decode_store(struct decoder *decoder) {
-    if (decoder->sm_version >= FIRST_BLACKWELL_SM &&
+    if (decoder->sm_version >= SM_BLACKWELL &&
         link_is_barrier_setup(decoder->link, decoder->line->offset_bytes) &&
         take_modifier(decoder, "64")) {
         volta_decode_barrier_setup(decoder);
@@ -325,7 +325,7 @@ static void decode_query_space(struct decoder *decoder) {
                          : emit_logic(decoder, (uint8_t) ~(TABLE_A | TABLE_B),
                                       emit_is_within(decoder, query.a, LOCAL_WINDOW),
                                       emit_is_within(decoder, query.a, SHARED_WINDOW), SLOT_FALSE);
-    if (space == OWN_SHARED && decoder->sm_version >= 90) {
+    if (space == OWN_SHARED && decoder->sm_version >= SM_HOPPER) {
         slot rank =
             emit_value(decoder, (struct op){.code = OP_SPECIAL, .mode = SPECIAL_CLUSTER_RANK});
         slot is_own = emit_compare(decoder, TYPE_U32, emit_extract(decoder, query.a, TYPE_U8, 3),

@@ -8,7 +8,7 @@ extern const struct mnemonic volta_integer[], volta_bits[], volta_float[], volta
     volta_convert[], volta_memory[], volta_warp[], volta_control[], volta_mbarrier[], volta_bulk[],
     volta_texture[], volta_warpgroup[], volta_elements[], volta_blackwell[];
 
-enum { ONE_F32 = 0x3f800000, FIRST_BLACKWELL_SM = 100 };
+enum { ONE_F32 = 0x3f800000 };
 
 // What WARPSYNC.COLLECTIVE keeps, in slots that no instruction can name: its mask, and a copy of
 // the operation's source, which one path may overwrite before the others have read it.

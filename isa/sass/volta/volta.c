@@ -35,7 +35,7 @@ static bool finish_program(struct program *program, wt_error *error) {
 }
 
 const struct dialect volta_dialect = {
-    .first_sm_version = 70,
+    .first_sm_version = SM_VOLTA,
     .last_sm_version = 121,
     .tables = tables,
     .return_text = "RET.ABS.NODEC R20 0x0",

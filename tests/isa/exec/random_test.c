@@ -1,6 +1,7 @@
 // Seeded random programs, with guards, branches, loops and a stack. A thread interpreted alone must
 // see the same addresses as it does in a warp under either slice, and leave the same registers.
 #include "isa/exec/state.h"
+#include "isa/program/builder.h"
 #include "isa/program/scalar.h"
 #include "tests/isa/exec/harness.h"
 

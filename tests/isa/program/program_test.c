@@ -1,5 +1,5 @@
 // The builder refuses what the executor could not run safely.
-#include "isa/program/program.h"
+#include "isa/program/builder.h"
 #include "tests/support/scratch.h"
 
 #include <criterion/criterion.h>
