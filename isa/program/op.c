@@ -137,6 +137,19 @@ struct matrix_size matrix_size(enum matrix_shape shape) {
     return sizes[shape];
 }
 
+// Types count by their width, except that A100 and H100 multiply doubles at a sixteenth of the rate
+// of halves. Volta's 8x8x4 is four products, made in four steps, or in two when the sums are
+// halves.
+uint32_t matrix_tensor_fmas(const struct op *op) {
+    const struct matrix_size size = matrix_size(op->mode);
+    const uint32_t fmas = (uint32_t)size.m * size.n * size.k;
+    if (op->from == TYPE_F64)
+        return 16 * fmas;
+    if (op->mode == SHAPE_8X8X4 && op->type == TYPE_F16)
+        return 2 * fmas;
+    return fmas * type_bits(op->from) / type_bits(TYPE_F16);
+}
+
 static uint8_t words_of_bits(unsigned bits) {
     return (uint8_t)((bits + 31) / 32);
 }

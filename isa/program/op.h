@@ -432,6 +432,10 @@ struct op_widths {
     uint8_t d, a, b, c;
 };
 
+// The bits of numbers that both readers spell instructions with.
+enum { ONE_F32 = 0x3f800000, ONE_F16 = 0x3c00, ONE_BF16 = 0x3f80, TURNS_A_RADIAN_F32 = 0x3e22f983 };
+enum { JOIN_HALVES = 0x5410 }; // the selector of OP_PERMUTE that packs two low halves
+
 enum { MAX_OPERAND_WORDS = 128, CONVERGENCE_REGISTERS = 16 };
 
 struct matrix_size {
@@ -442,6 +446,7 @@ struct matrix_size {
 bool op_is_well_formed(const struct op *op);
 struct op_widths op_widths(const struct op *op);
 struct matrix_size matrix_size(enum matrix_shape shape);
+uint32_t matrix_tensor_fmas(const struct op *op); // as an instruction's `tensor_fmas` counts them
 
 static inline bool op_is_product(const struct op *op) {
     return op->code == OP_MATRIX || op->code == OP_GROUP_MATRIX;

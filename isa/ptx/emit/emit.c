@@ -181,16 +181,6 @@ static struct annotation annotate(const struct emitter *emitter, const struct no
                                node->origin->line};
 }
 
-// In multiply-adds on halves: other types count by their width, and doubles sixteen times.
-static uint16_t tensor_fmas(const struct op *op) {
-    const struct matrix_size size = matrix_size(op->mode);
-    const bool is_half_step = op->mode == SHAPE_8X8X4 && op->type == TYPE_F16;
-    const unsigned sixteenths = op->from == TYPE_F64 ? 256
-                                : is_half_step       ? 32
-                                                     : type_bits(op->from);
-    return (uint16_t)((unsigned)size.m * size.n * size.k * sixteenths / 16);
-}
-
 static uint8_t atomic_kind(const struct ir *ir, const struct node *node) {
     if (node->op.mode >= COMBINE_EXCHANGE)
         return ATOMIC_EXCHANGE;
@@ -218,7 +208,7 @@ static void describe(const struct ir *ir, const struct node *node,
     if (node->op.code == OP_ATOMIC)
         instruction->atomic_kind = atomic_kind(ir, node);
     if (node->op.code == OP_MATRIX)
-        instruction->tensor_fmas = tensor_fmas(&node->op);
+        instruction->tensor_fmas = matrix_tensor_fmas(&node->op);
     if (instruction->work == WORK_GROUP_PRODUCT) {
         instruction->ends_group = node->op.code == OP_TIMING;
         instruction->tensor_fmas = instruction->ends_group ? 0 : group_tensor_fmas(&node->op);

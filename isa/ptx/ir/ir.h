@@ -154,7 +154,6 @@ struct ir {
 // The constant banks of __constant__ variables, and of the addresses of the others.
 enum { VARIABLE_BANK = 3, ADDRESS_BANK = 4 };
 enum { STACK_ALIGNMENT_BYTES = 16 };
-enum { JOIN_HALVES = 0x5410 }; // the selector of OP_PERMUTE that packs two low halves
 
 static inline uint32_t launch_value_offset(enum special special) {
     return (uint32_t)(special - SPECIAL_BLOCK_SIZE_X) * WORD_BYTES;

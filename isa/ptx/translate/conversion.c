@@ -43,7 +43,7 @@ static struct word_refs convert_byte_pair(struct translator *t, struct op op,
     low = ir_add(ir, (struct node){.op = op, .a = {{low}}})->d.word[0];
     high = ir_add(ir, (struct node){.op = op, .a = {{high}}})->d.word[0];
     return WORDS(
-        ir_word(ir, OP_PERMUTE, TYPE_U32, low, ir_literal(ir, widens ? 0x5410 : 0x40), high));
+        ir_word(ir, OP_PERMUTE, TYPE_U32, low, ir_literal(ir, widens ? JOIN_HALVES : 0x40), high));
 }
 
 static struct word_refs convert_float(struct translator *t, const struct data_type *to,

@@ -52,6 +52,17 @@ const struct data_type *take_data_type(struct translator *t) {
     refuse_statement(t, "is unsupported: it lacks a known type");
 }
 
+void require_arithmetic_type(struct translator *t, const struct data_type *type) {
+    if (type->bits < 16 || type->bits > 64 || type->type >= TYPE_TF32)
+        refuse_statement(t, "is unsupported for this type");
+}
+
+const struct data_type *take_arithmetic_type(struct translator *t) {
+    const struct data_type *type = take_data_type(t);
+    require_arithmetic_type(t, type);
+    return type;
+}
+
 const struct data_type *type_called(const char *name) {
     return data_type_named(text_of(name));
 }

@@ -6,9 +6,10 @@
 enum { CALL_DEPTH_LIMIT = 100, STATEMENT_LIMIT = 2000000 };
 
 const struct ptx_opcode *const opcode_tables[] = {
-    arithmetic_opcodes, access_opcodes,  conversion_opcodes, bit_opcodes,  control_opcodes,
-    warp_opcodes,       matrix_opcodes,  mbarrier_opcodes,   bulk_opcodes, video_opcodes,
-    stack_opcodes,      texture_opcodes, warpgroup_opcodes,  NULL,
+    arithmetic_opcodes, comparison_opcodes, access_opcodes,    conversion_opcodes,
+    bit_opcodes,        control_opcodes,    warp_opcodes,      matrix_opcodes,
+    wmma_opcodes,       mbarrier_opcodes,   bulk_opcodes,      video_opcodes,
+    stack_opcodes,      texture_opcodes,    warpgroup_opcodes, NULL,
 };
 
 void start_block(struct translator *t, struct basic_block *block) {

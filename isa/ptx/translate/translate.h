@@ -73,9 +73,10 @@ struct ptx_opcode {
 
 // Each table ends with a null name, and their list with NULL.
 extern const struct ptx_opcode *const opcode_tables[];
-extern const struct ptx_opcode arithmetic_opcodes[], bit_opcodes[], conversion_opcodes[],
-    access_opcodes[], control_opcodes[], warp_opcodes[], matrix_opcodes[], mbarrier_opcodes[],
-    bulk_opcodes[], video_opcodes[], stack_opcodes[], texture_opcodes[], warpgroup_opcodes[];
+extern const struct ptx_opcode arithmetic_opcodes[], comparison_opcodes[], bit_opcodes[],
+    conversion_opcodes[], access_opcodes[], control_opcodes[], warp_opcodes[], matrix_opcodes[],
+    wmma_opcodes[], mbarrier_opcodes[], bulk_opcodes[], video_opcodes[], stack_opcodes[],
+    texture_opcodes[], warpgroup_opcodes[];
 
 static inline bool has_short_addresses(const struct translator *t) {
     return t->module->address_bits == WORD_BITS;
@@ -134,6 +135,8 @@ bool take_modifier(struct translator *t, const char *name);
 int take_any_of(struct translator *t, const char *const *names); // null-terminated; or NO_CHOICE
 unsigned require_any_of(struct translator *t, const char *const *names);
 const struct data_type *take_data_type(struct translator *t); // the first one left
+const struct data_type *take_arithmetic_type(struct translator *t);
+void require_arithmetic_type(struct translator *t, const struct data_type *type);
 const struct data_type *type_called(const char *name);
 enum space take_space(struct translator *t);
 void take_float_modifiers(struct translator *t, struct op *op);

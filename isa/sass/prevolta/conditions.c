@@ -2,8 +2,6 @@
 // ones that nothing reads cost nothing to run.
 #include "isa/sass/prevolta/prevolta.h"
 
-#define ONE_AS_FLOAT 0x3f800000U
-
 struct result take_coded_result(struct decoder *decoder) {
     struct result result = {.sets_codes = take_word(&peek_field(decoder, 0)->suffixes, "CC")};
     result.value = take_result(decoder);
@@ -207,7 +205,7 @@ static void finish_set(struct decoder *decoder, struct result result, slot test)
     const uint8_t table = take_combination(decoder);
     struct op select = {.code = OP_SELECT, .d = result.value};
     select.p = emit_logic(decoder, table, test, maybe_predicate(decoder, SLOT_TRUE), SLOT_FALSE);
-    select.a = literal(decoder, take_modifier(decoder, "BF") ? ONE_AS_FLOAT : UINT32_MAX);
+    select.a = literal(decoder, take_modifier(decoder, "BF") ? ONE_F32 : UINT32_MAX);
     emit(decoder, select);
     finish_coded_result(decoder, result);
 }

@@ -2,8 +2,6 @@
 #include "isa/sass/prevolta/prevolta.h"
 #include "isa/sass/volta/tables.h"
 
-#define TURNS_PER_RADIAN_BITS 0x3e22f983U
-
 static void decode_arithmetic(struct decoder *decoder) {
     decode_as(decoder, "FADD");
 }
@@ -41,7 +39,7 @@ static void decode_rro(struct decoder *decoder) {
     struct op reduce = {.code = is_angle ? OP_MULTIPLY : OP_MOVE, .type = TYPE_F32};
     reduce.d = take_result(decoder);
     reduce.a = take_source(decoder, TYPE_F32);
-    reduce.b = is_angle ? literal(decoder, TURNS_PER_RADIAN_BITS) : SLOT_ZERO;
+    reduce.b = is_angle ? literal(decoder, TURNS_A_RADIAN_F32) : SLOT_ZERO;
     emit(decoder, reduce);
 }
 

@@ -226,7 +226,7 @@ static void decode_xmad(struct decoder *decoder) {
     const struct result sum = {builder_temporary(decoder->builder, 1), result.sets_codes};
     finish_multiply_add(decoder, sum, product, false, c);
     struct op merge = {.code = OP_PERMUTE, .d = result.value, .a = sum.value, .c = b};
-    merge.b = literal(decoder, 0x5410);
+    merge.b = literal(decoder, JOIN_HALVES);
     emit(decoder, merge);
 }
 

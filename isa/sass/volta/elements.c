@@ -74,7 +74,8 @@ static slot joined(struct decoder *decoder, struct elements elements) {
         elements.values[0] = emit_permute(decoder, values[0], 0x40, values[1]);
         elements.values[1] = emit_permute(decoder, values[2], 0x40, values[3]);
     }
-    return elements.count == 1 ? values[0] : emit_permute(decoder, values[0], 0x5410, values[1]);
+    return elements.count == 1 ? values[0]
+                               : emit_permute(decoder, values[0], JOIN_HALVES, values[1]);
 }
 
 static void decode_add(struct decoder *decoder) {

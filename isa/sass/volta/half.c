@@ -1,7 +1,5 @@
-// Pairs of halves or of bfloat16s, and the tensor cores.
+// Pairs of halves or of bfloat16s.
 #include "isa/sass/volta/tables.h"
-
-enum { ONE_F16 = 0x3c00, ONE_BF16 = 0x3f80 };
 
 static enum type take_pair_type(struct decoder *decoder) {
     return take_modifier(decoder, "BF16_V2") ? TYPE_BF16X2 : TYPE_F16X2;
@@ -108,102 +106,6 @@ static void decode_set(struct decoder *decoder) {
     emit(decoder, (struct op){.code = OP_OR, .d = result, .a = halves[0], .b = halves[1]});
 }
 
-// Multiply-adds in each enum matrix_shape.
-static const uint16_t shape_fmas[MATRIX_SHAPES] = {
-    8 * 8 * 4,  8 * 8 * 16,  8 * 8 * 32,  16 * 8 * 4,
-    16 * 8 * 8, 16 * 8 * 16, 16 * 8 * 32, 16 * 8 * 64,
-};
-
-static struct op take_shape(struct decoder *decoder) {
-    if (take_modifier(decoder, "SP"))
-        refuse_feature(decoder, "sparse matrix products");
-    if (take_modifier(decoder, "SF"))
-        refuse_feature(decoder, "block-scaled matrix products");
-    int shape = take_one_of(decoder, "8x8x4 8x8x16 8x8x32 16x8x4 16x8x8 16x8x16", -1);
-    if (shape < 0)
-        shape = require_one_of(decoder, "884 8816 8832 1684 1688 16816 16832 16864");
-    return (struct op){.code = OP_MATRIX, .mode = (uint8_t)shape};
-}
-
-static slot take_factor(struct decoder *decoder, struct op *product, const char *usual_layout,
-                        const char *other_layout, uint16_t other_flag) {
-    struct modifier_words *suffixes = &peek_field(decoder, 0)->suffixes;
-    if (!take_word(suffixes, usual_layout) && take_word(suffixes, other_layout))
-        product->flags |= other_flag;
-    return take_bare_source(decoder, TYPE_U32);
-}
-
-// Only a fragment of doubles can be negated.
-static slot apply_negation(struct decoder *decoder, struct field *field, slot fragment,
-                           unsigned words) {
-    if (!take_sign(&field->is_negated) || fragment == SLOT_ZERO)
-        return fragment;
-    slot negated = builder_temporary(decoder->builder, words);
-    for (unsigned word = 0; word < words; word += 2)
-        emit(decoder,
-             (struct op){
-                 .code = OP_NEGATE, .type = TYPE_F64, .d = negated + word, .a = fragment + word});
-    return negated;
-}
-
-// `cost_sixteenths` is that of one multiply-add, where one on halves costs 16.
-static void finish_product(struct decoder *decoder, struct op product, unsigned cost_sixteenths) {
-    product.d = take_result(decoder);
-    product.a = take_factor(decoder, &product, "ROW", "COL", FLAG_A_BY_COLUMN);
-    product.b = take_factor(decoder, &product, "COL", "ROW", FLAG_B_BY_ROW);
-    product.c = take_bare_source(decoder, TYPE_U32);
-    if (product.type == TYPE_F64 && op_is_well_formed(&product)) {
-        struct op_widths widths = op_widths(&product);
-        product.a = apply_negation(decoder, &decoder->statement.fields[1], product.a, widths.a);
-        product.b = apply_negation(decoder, &decoder->statement.fields[2], product.b, widths.b);
-    }
-    emit(decoder, product);
-    decoder->instruction->tensor_fmas = (uint16_t)(shape_fmas[product.mode] * cost_sixteenths / 16);
-}
-
-// Volta's 8x8x4 is four products, made in four steps, or in two when the sums are halves.
-static void decode_half_product(struct decoder *decoder) {
-    struct op product = take_shape(decoder);
-    product.type = product.from_c = take_type(decoder, TYPE_F32);
-    product.from = TYPE_F16;
-    unsigned cost_sixteenths = 16;
-    if (product.mode == SHAPE_8X8X4) {
-        product.from_c = take_type(decoder, product.type);
-        product.immediate = (uint32_t)require_one_of(decoder, "STEP0 STEP1 STEP2 STEP3");
-        cost_sixteenths *= product.type == TYPE_F16 ? 2 : 1;
-    } else {
-        product.from = take_type(decoder, TYPE_F16);
-        cost_sixteenths *= product.from == TYPE_TF32 ? 2 : 1;
-    }
-    product.from_b = product.from;
-    finish_product(decoder, product, cost_sixteenths);
-}
-
-static void decode_integer_product(struct decoder *decoder) {
-    struct op product = take_shape(decoder);
-    product.type = product.from_c = TYPE_S32;
-    product.from = take_type(decoder, TYPE_S8);
-    product.from_b = take_type(decoder, TYPE_S8);
-    product.flags = take_modifier(decoder, "SAT") ? FLAG_SATURATE : 0;
-    finish_product(decoder, product, type_bits(product.from));
-}
-
-static void decode_eight_bit_float_product(struct decoder *decoder) {
-    struct op product = take_shape(decoder);
-    product.type = product.from_c = take_type(decoder, TYPE_F32);
-    product.from = take_type(decoder, TYPE_E4M3);
-    product.from_b = take_type(decoder, TYPE_E4M3);
-    finish_product(decoder, product, type_bits(product.from));
-}
-
-// A100 and H100 both multiply doubles at a sixteenth of the rate of halves.
-static void decode_double_product(struct decoder *decoder) {
-    struct op product = take_shape(decoder);
-    product.type = product.from = product.from_b = product.from_c = TYPE_F64;
-    product.rounding = take_rounding(decoder);
-    finish_product(decoder, product, 16 * 16);
-}
-
 const struct mnemonic volta_half[] = {
     {"HFMA2", decode_arithmetic, WORK_FP16, OP_MULTIPLY_ADD, .inert = "MMA OOB"},
     {"HADD2", decode_arithmetic, WORK_FP16, .code = OP_ADD},
@@ -211,9 +113,5 @@ const struct mnemonic volta_half[] = {
     {"HMNMX2", decode_extreme, .work = WORK_COMPARE},
     {"HSETP2", decode_compare, .work = WORK_FP16},
     {"HSET2", decode_set, .work = WORK_FP16},
-    {"HMMA", decode_half_product, .work = WORK_TENSOR},
-    {"IMMA", decode_integer_product, .work = WORK_TENSOR},
-    {"QMMA", decode_eight_bit_float_product, .work = WORK_TENSOR},
-    {"DMMA", decode_double_product, .work = WORK_TENSOR},
     {0},
 };

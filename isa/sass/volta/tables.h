@@ -5,10 +5,9 @@
 #include "isa/sass/decoder.h"
 
 extern const struct mnemonic volta_integer[], volta_bits[], volta_float[], volta_half[],
-    volta_convert[], volta_memory[], volta_warp[], volta_control[], volta_mbarrier[], volta_bulk[],
-    volta_texture[], volta_warpgroup[], volta_elements[], volta_blackwell[];
-
-enum { ONE_F32 = 0x3f800000 };
+    volta_tensor[], volta_convert[], volta_memory[], volta_warp[], volta_control[],
+    volta_mbarrier[], volta_bulk[], volta_texture[], volta_warpgroup[], volta_elements[],
+    volta_blackwell[];
 
 // What WARPSYNC.COLLECTIVE keeps, in slots that no instruction can name: its mask, and a copy of
 // the operation's source, which one path may overwrite before the others have read it.

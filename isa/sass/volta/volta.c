@@ -16,9 +16,9 @@ static uint32_t immediate_bits(const struct decoder *decoder) {
 }
 
 static const struct mnemonic *const tables[] = {
-    volta_integer, volta_float,     volta_memory,   volta_bits,      volta_control,
-    volta_warp,    volta_convert,   volta_half,     volta_mbarrier,  volta_bulk,
-    volta_texture, volta_warpgroup, volta_elements, volta_blackwell, NULL,
+    volta_integer,   volta_float,    volta_memory,    volta_bits,     volta_control, volta_warp,
+    volta_convert,   volta_half,     volta_tensor,    volta_mbarrier, volta_bulk,    volta_texture,
+    volta_warpgroup, volta_elements, volta_blackwell, NULL,
 };
 
 // In a kernel with constant pointers, Hopper reads constant variables by global loads too.
