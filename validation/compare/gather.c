@@ -60,7 +60,8 @@ static const char *card_for(const struct comparisons *all, struct card_finder *f
     if (all->recorded_path && launch->gpu)
         return launch->gpu;
     if (!asked || strcmp(asked->device, row->device) != 0 ||
-        strcmp(asked->compute_capability, row->compute_capability) != 0)
+        strcmp(asked->compute_capability, row->compute_capability) != 0 ||
+        asked->sm_count != row->sm_count)
         *finder = (struct card_finder){row, card_of(row)};
     if (finder->answer || (launch->gpu && !*row->device))
         return finder->answer ? finder->answer : launch->gpu;

@@ -93,6 +93,19 @@ Test(validate, the_timer_clocks_and_counters_come_from_the_log) {
     cr_expect_eq(number_at(slow, "launches.0.counters.0.error"), -0.5);
 }
 
+Test(validate, cards_of_one_compute_capability_are_told_apart_by_their_sms) {
+    put_file("ncu.csv",
+             "ID,Kernel Name,Block Size,Grid Size,CC,launch__sm_count,gpu__time_duration.sum\n"
+             ",,,,,SM,us\n"
+             "0,copy_f64,\"(256, 1, 1)\",\"(2, 1, 1)\",7.5,40,4.00\n"
+             "1,copy_f64,\"(256, 1, 1)\",\"(4, 1, 1)\",7.5,68,4.00\n");
+    json_t *found =
+        succeeded(WARPTIME("validate", "app.cfg", "--measured", "ncu.csv", "--format", "json"))
+            .json;
+    cr_expect_str_eq(text_at(found, "launches.0.gpu"), "t4");
+    cr_expect_str_eq(text_at(found, "launches.1.gpu"), "rtx2080ti");
+}
+
 Test(validate, max_error_sets_the_exit_status) {
     put_trace("launch.overhead_ns=9000");
     assert_failed(WARPTIME("validate", "app.cfg", "--measured", "trace.csv", "--max-error", "20"),
