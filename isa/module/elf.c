@@ -179,15 +179,6 @@ bool cubin_index(struct cubin *cubin, struct text bytes, wt_error *error) {
     return ok;
 }
 
-static bool note_records(struct text records, const struct cubin_kernel *kernel,
-                         struct kernel_resources *resources) {
-    for (struct record record; take_record(&records, &record);)
-        if ((record.attribute != REGCOUNT || word_at(&record, 0) == kernel->symbol_index) &&
-            !note_resource(&record, resources))
-            return false;
-    return true;
-}
-
 // A kernel's own sections point to its code, whose header may hold its register count too.
 bool cubin_resources(const struct cubin *cubin, struct text bytes,
                      const struct cubin_kernel *kernel, struct kernel_resources *resources,
@@ -207,7 +198,7 @@ bool cubin_resources(const struct cubin *cubin, struct text bytes,
             resources->static_shared_bytes =
                 static_shared_bytes_of(header.sh_size, cubin->sm_version);
         if (text_is(name, ".nv.info") || (is_own && text_starts_with(name, ".nv.info.")))
-            ok = note_records(contents_of(bytes, &header), kernel, resources);
+            ok = note_resources(contents_of(bytes, &header), kernel->symbol_index, resources);
     }
     elf_end(elf);
     return ok || OUT_OF_MEMORY(error);

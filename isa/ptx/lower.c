@@ -60,17 +60,20 @@ static void choose_instructions(struct ir *ir) {
     place_reconvergence(ir);
 }
 
+static unsigned registers_a_thread(struct ir *ir) {
+    const unsigned used = (peak_registers(ir) + 1) / 2 * 2; // they go in pairs
+    if (ir->launch_registers)
+        return ir->launch_registers;
+    if (used < FEWEST_REGISTERS)
+        return FEWEST_REGISTERS;
+    return used < ir->target.register_cap ? used : ir->target.register_cap;
+}
+
 static void order_instructions(struct ir *ir) {
     order_for_few_registers(ir);
     spill_registers(ir);
     schedule_blocks(ir);
-    const unsigned registers = (peak_registers(ir) + 1) / 2 * 2; // they go in pairs
-    builder_program(ir->builder)->registers = registers < FEWEST_REGISTERS ? FEWEST_REGISTERS
-                                              : registers > ir->target.register_cap
-                                                  ? ir->target.register_cap
-                                                  : registers;
-    if (ir->launch_registers)
-        builder_program(ir->builder)->registers = ir->launch_registers;
+    builder_program(ir->builder)->registers = registers_a_thread(ir);
     add_branches(ir);
     set_stalls(ir);
 }
@@ -80,8 +83,7 @@ static void describe_kernel(const struct ir *ir, const struct ptx_function *kern
     const uint64_t max_threads =
         (uint64_t)kernel->max_block[0] * kernel->max_block[1] * kernel->max_block[2];
     program->is_lowered = true;
-    program->local_bytes = (ir->local_bytes + STACK_ALIGNMENT_BYTES - 1) / STACK_ALIGNMENT_BYTES *
-                           STACK_ALIGNMENT_BYTES;
+    program->local_bytes = whole_frame_bytes(ir->local_bytes);
     program->max_block_threads = max_threads < UINT32_MAX ? (uint32_t)max_threads : UINT32_MAX;
     for (size_t axis = 0; axis < COUNT_OF(program->required_block); axis++) {
         program->required_block[axis] = kernel->required_block[axis];

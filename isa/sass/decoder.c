@@ -54,6 +54,20 @@ slot emit_extract(struct decoder *decoder, slot word, enum type type, unsigned e
     return emit_value(decoder, extract);
 }
 
+slot emit_run(struct decoder *decoder, const slot *words, unsigned count) {
+    slot run = builder_temporary(decoder->builder, count);
+    for (unsigned i = 0; i < count; i++)
+        emit_move(decoder, run + i, words[i]);
+    return run;
+}
+
+slot emit_is_first_with(struct decoder *decoder, slot key) {
+    slot rivals = emit_value(decoder, (struct op){.code = OP_MATCH, .mode = VOTE_ANY, .a = key});
+    slot below = emit_value(decoder, (struct op){.code = OP_SPECIAL, .mode = SPECIAL_LANES_BELOW});
+    rivals = emit_binary(decoder, OP_AND, TYPE_U32, rivals, below);
+    return emit_compare(decoder, TYPE_U32, rivals, COMPARE_EQUAL, SLOT_ZERO);
+}
+
 void emit_move(struct decoder *decoder, slot result, slot value) {
     if (result != SLOT_ZERO)
         emit(decoder, (struct op){.code = OP_MOVE, .d = result, .a = value});

@@ -101,6 +101,9 @@ slot emit_compare(struct decoder *decoder, enum type type, slot a, unsigned comp
 slot emit_logic(struct decoder *decoder, unsigned table, slot a, slot b, slot c); // of predicates
 slot emit_permute(struct decoder *decoder, slot low, uint32_t selector, slot high);
 slot emit_extract(struct decoder *decoder, slot word, enum type type, unsigned element);
+slot emit_run(struct decoder *decoder, const slot *words, unsigned count); // copies, side by side
+// Holds in the lowest of the enabled lanes that have each value of `key`.
+slot emit_is_first_with(struct decoder *decoder, slot key);
 void emit_move(struct decoder *decoder, slot result, slot value);
 void emit_set(struct decoder *decoder, slot result, slot condition);
 

@@ -3,6 +3,7 @@
 #include "isa/base/demangle.h"
 #include "isa/program/generation.h"
 #include "isa/program/signature.h"
+#include "isa/sass/listing.h"
 #include "isa/sass/records.h"
 
 #include <ctype.h>
@@ -14,16 +15,6 @@
 
 bool is_dump(struct text text) {
     return text_contains(text, CODE_MARK) && !text_contains(text, ".section");
-}
-
-static uint32_t take_digits(struct text *text) {
-    size_t digits = 0;
-    while (digits < text->length && isdigit((unsigned char)text->at[digits]))
-        digits++;
-    uint64_t number = 0;
-    const bool is_number = text_to_u64(text_first(*text, digits), &number);
-    *text = text_after(*text, digits);
-    return is_number ? (uint32_t)number : 0;
 }
 
 static bool starts_cubin(struct text line) {
@@ -48,8 +39,8 @@ bool take_dumped_cubin(struct lines *rest, struct dumped_cubin *cubin) {
     const char *start = rest->line.at;
     *cubin = (struct dumped_cubin){.resources = text_between(resources ? resources : start, start),
                                    .first_line = rest->number,
-                                   .sm_version = take_digits(&line)};
-    cubin->is_specific = text_is(line, "a");
+                                   .sm_version = number_after(line, "")};
+    cubin->is_specific = text_ends_with(line, "a");
     for (struct lines next = *rest; lines_next(&next) && !starts_cubin(text_trim(next.line));)
         *rest = next;
     cubin->code = text_between(start, rest->line.at + rest->line.length);
@@ -65,11 +56,6 @@ static struct text resources_of(const struct dumped_cubin *cubin, struct text fu
             return lines.line;
     }
     return text_of("");
-}
-
-static uint32_t figure_after(struct text text, const char *key) {
-    text = text_after(text, text_find(text, key) + strlen(key));
-    return take_digits(&text);
 }
 
 // The highest number that follows `prefix` at the start of a word, plus one; 0 if there is none.
@@ -117,7 +103,7 @@ static bool tells_layout(const struct signature *signature, struct text resource
         end_bytes = aligned(end_bytes, size_bytes) + size_bytes;
     }
     return signature->is_known &&
-           (resources.length == 0 || end_bytes == figure_after(resources, "CONSTANT[0]:"));
+           (resources.length == 0 || end_bytes == number_after(resources, "CONSTANT[0]:"));
 }
 
 static void add_record(struct string *out, enum attribute attribute, size_t words) {
@@ -135,7 +121,7 @@ static void add_parameter(struct string *out, size_t ordinal, uint32_t offset_by
 static void add_parameters(struct string *out, const char *name, struct text resources,
                            unsigned sm_version) {
     const uint32_t base_bytes = first_parameter_offset_bytes(sm_version);
-    const uint32_t bank_bytes = figure_after(resources, "CONSTANT[0]:");
+    const uint32_t bank_bytes = number_after(resources, "CONSTANT[0]:");
     struct signature signature = {0};
     out->is_out_of_memory |= !signature_of_symbol(&signature, name);
     add_record(out, PARAM_CBANK, 2);
@@ -163,16 +149,16 @@ static void describe_function(struct string *out, const struct dumped_cubin *cub
     const uint32_t unnamed_registers = cubin->sm_version >= SM_VOLTA ? 2 : 0; // ptxas keeps them
     string_printf(out, ".type %s,@function\n.other %s,@\"STO_CUDA_ENTRY\"\n", name, name);
     string_printf(out, ".section .nv.shared.%s\n.zero %u\n", name,
-                  figure_after(resources, "SHARED:"));
+                  number_after(resources, "SHARED:"));
     string_printf(out, ".section .nv.info.%s\n.byte 2, %d\n.short %u\n", name, NUM_BARRIERS,
                   count_barriers(code));
     add_record(out, REGCOUNT, 2);
     string_printf(out, "index@(%s), %u\n", name,
-                  resources.length > 0 ? figure_after(resources, "REG:")
+                  resources.length > 0 ? number_after(resources, "REG:")
                                        : count_numbered(code, "R", 10) + unnamed_registers);
     add_record(out, FRAME_SIZE, 2);
     string_printf(out, "index@(%s), %u\n", name,
-                  figure_after(resources, "STACK:") + figure_after(resources, "LOCAL:"));
+                  number_after(resources, "STACK:") + number_after(resources, "LOCAL:"));
     add_parameters(out, name, resources, cubin->sm_version);
 }
 

@@ -205,11 +205,11 @@ static bool note_section(const struct listing *listing, const struct section *se
                          const struct symbol *kernel, struct kernel_resources *resources,
                          wt_error *error) {
     struct string bytes = {0};
-    bool ok = evaluate_section(listing, section, &bytes, error);
-    struct text rest = {bytes.bytes, bytes.length};
-    for (struct record record; ok && take_record(&rest, &record);)
-        if (record.attribute != REGCOUNT || word_at(&record, 0) == kernel - listing->symbols.items)
-            ok = note_resource(&record, resources) || OUT_OF_MEMORY(error);
+    const size_t symbol_index = (size_t)(kernel - listing->symbols.items);
+    const bool ok =
+        evaluate_section(listing, section, &bytes, error) &&
+        (note_resources((struct text){bytes.bytes, bytes.length}, symbol_index, resources) ||
+         OUT_OF_MEMORY(error));
     string_free(&bytes);
     return ok;
 }

@@ -50,8 +50,7 @@ static const struct {
     {".nv_debug.shared", SECTION_SHARED},
 };
 
-// The decimal number that follows `key`, or 0.
-static uint32_t number_after(struct text text, const char *key) {
+uint32_t number_after(struct text text, const char *key) {
     text = text_after(text, text_find(text, key) + strlen(key));
     size_t digits = 0;
     while (digits < text.length && isdigit((unsigned char)text.at[digits]))

@@ -76,6 +76,9 @@ void listing_free(struct listing *listing);
 
 const struct symbol *listing_symbol(const struct listing *listing, struct text name); // or NULL
 
+// The decimal number that follows `key`, or 0.
+uint32_t number_after(struct text text, const char *key);
+
 // The value of an expression, as far as it is known before symbols are given addresses.
 struct symbolic {
     const struct symbol *symbol; // NULL for a plain number

@@ -1,9 +1,9 @@
 // From operands as written to slots. Signs and selectors become operations on temporaries.
+#include "isa/program/floats.h"
 #include "isa/sass/decoder.h"
 #include "isa/sass/link.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { WORD_BITS = 32 };
 
@@ -95,23 +95,10 @@ static void note_source(struct decoder *decoder, const struct field *field) {
     instruction->reuse_mask |= (uint8_t)((unsigned)field->is_reused << position);
 }
 
-// Exact, since the listing shows a value that a half holds.
-static uint32_t half_bits(double value) {
-    enum { FRACTION_BITS = 10, LEAST_EXPONENT = -14, SIGN = 0x8000, INFINITE = 0x7c00 };
-    uint32_t sign = signbit(value) ? SIGN : 0;
-    if (fabs(value) >= 0x1p16)
-        return sign | INFINITE;
-    int exponent = ilogb(fmax(fabs(value), ldexp(1, LEAST_EXPONENT)));
-    uint32_t significand = (uint32_t)lrint(ldexp(fabs(value), FRACTION_BITS - exponent));
-    return sign | (((uint32_t)(exponent - LEAST_EXPONENT) << FRACTION_BITS) + significand);
-}
-
 static uint32_t real_bits(double value, enum type type) {
     if (type == TYPE_F16 || type == TYPE_F16X2)
-        return half_bits(value);
-    float single = (float)value;
-    uint32_t bits = 0;
-    memcpy(&bits, &single, sizeof bits);
+        return (uint32_t)float_encode(TYPE_F16, value, ROUND_NEAREST, 0);
+    const uint32_t bits = float_bits((float)value);
     return type == TYPE_BF16 || type == TYPE_BF16X2 ? bits >> 16 : bits;
 }
 
@@ -121,12 +108,9 @@ static slot real_slot(struct decoder *decoder, double value, enum type type) {
     double low = is_pair ? take_field(decoder, FIELD_REAL)->real : 0;
     bool is_nan = isnan(value) || isnan(low);
     uint32_t encoded = is_nan ? decoder->dialect->immediate_bits(decoder) : 0;
-    if (type == TYPE_F64) {
-        uint64_t bits = (uint64_t)encoded << WORD_BITS;
-        if (!is_nan)
-            memcpy(&bits, &value, sizeof bits);
-        return builder_literal64(decoder->builder, bits);
-    }
+    if (type == TYPE_F64)
+        return builder_literal64(decoder->builder,
+                                 is_nan ? (uint64_t)encoded << WORD_BITS : double_bits(value));
     if (is_nan)
         return literal(decoder, encoded);
     uint32_t bits = real_bits(value, type);

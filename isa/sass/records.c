@@ -38,17 +38,25 @@ struct parameter parameter_in(const struct record *record, uint16_t *ordinal) {
     };
 }
 
-bool note_resource(const struct record *record, struct kernel_resources *resources) {
-    if (record->attribute == REGCOUNT)
-        resources->registers = word_at(record, 1);
-    if (record->attribute != KPARAM_INFO && record->attribute != KPARAM_INFO_V2)
-        return true;
+static bool note_parameter(const struct record *record, struct kernel_resources *resources) {
     uint16_t ordinal = 0;
     const uint32_t size_bytes = parameter_in(record, &ordinal).size_bytes;
     while (resources->parameter_bytes.count <= ordinal)
         if (!ARRAY_PUSH(&resources->parameter_bytes, 0))
             return false;
     resources->parameter_bytes.items[ordinal] = size_bytes;
+    return true;
+}
+
+bool note_resources(struct text records, size_t symbol_index, struct kernel_resources *resources) {
+    for (struct record record; take_record(&records, &record);) {
+        if (record.attribute == REGCOUNT && word_at(&record, 0) == symbol_index)
+            resources->registers = word_at(&record, 1);
+        const bool is_parameter =
+            record.attribute == KPARAM_INFO || record.attribute == KPARAM_INFO_V2;
+        if (is_parameter && !note_parameter(&record, resources))
+            return false;
+    }
     return true;
 }
 

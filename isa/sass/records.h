@@ -40,9 +40,9 @@ struct parameter parameter_in(const struct record *record, uint16_t *ordinal);
 
 struct kernel_resources;
 
-// Notes a record's parameter or register count, whichever function it is about. False if memory
-// runs out.
-bool note_resource(const struct record *record, struct kernel_resources *resources);
+// Notes the parameters in `records`, and the register count of the kernel whose symbol has that
+// index. False if memory runs out.
+bool note_resources(struct text records, size_t symbol_index, struct kernel_resources *resources);
 
 // What a kernel declares, given the size of its .nv.shared section, which from Hopper on
 // includes the driver's bytes.

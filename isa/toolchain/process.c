@@ -1,8 +1,8 @@
-// Finding and running other programs.
 #define _GNU_SOURCE // posix_spawn_file_actions_addchdir_np
 
+#include "isa/toolchain/process.h"
+
 #include "isa/base/files.h"
-#include "isa/toolchain/step.h"
 
 #include <errno.h>
 #include <fcntl.h>

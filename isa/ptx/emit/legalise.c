@@ -54,7 +54,7 @@ static void keep_in_instruction(struct ir *ir, struct node *node, struct word_re
         }
 }
 
-// How many of the sources, from the last, are positions or sizes that the encoding has fields for.
+// Whether the source is a literal that the encoding has a field for, such as a position or a size.
 static bool is_field(const struct ir *ir, const struct node *node, const struct word_refs *source) {
     const unsigned code = node->op.code;
     uint64_t bits = 0;

@@ -4,6 +4,7 @@
 #ifndef WARPTIME_ISA_PTX_IR_IR_H
 #define WARPTIME_ISA_PTX_IR_IR_H
 
+#include "isa/base/arithmetic.h"
 #include "isa/program/builder.h"
 #include "isa/ptx/ir/target.h"
 
@@ -154,6 +155,10 @@ struct ir {
 // The constant banks of __constant__ variables, and of the addresses of the others.
 enum { VARIABLE_BANK = 3, ADDRESS_BANK = 4 };
 enum { STACK_ALIGNMENT_BYTES = 16 };
+
+static inline uint32_t whole_frame_bytes(uint32_t used_bytes) {
+    return (uint32_t)divide_up(used_bytes, STACK_ALIGNMENT_BYTES) * STACK_ALIGNMENT_BYTES;
+}
 
 static inline uint32_t launch_value_offset(enum special special) {
     return (uint32_t)(special - SPECIAL_BLOCK_SIZE_X) * WORD_BYTES;

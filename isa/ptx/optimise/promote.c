@@ -193,8 +193,7 @@ bool promote_frame(struct ir *ir, bool allows_indices) {
     struct frame frame = {
         .ir = ir,
         .stack_top = ir_launch_value(ir, SPECIAL_STACK_TOP),
-        .top_bytes =
-            (uint32_t)divide_up(ir->local_bytes, STACK_ALIGNMENT_BYTES) * STACK_ALIGNMENT_BYTES,
+        .top_bytes = whole_frame_bytes(ir->local_bytes),
         .cell_bytes = WORD_BYTES,
     };
     frame.known = NEW(ir->workspace, ref, ir->values.count);

@@ -28,7 +28,7 @@ static bool nodes_equal(const struct node *a, const struct node *b) {
 static struct node *find_or_note(struct known_nodes *known, struct node *node) {
     size_t hash = node->op.code + (size_t)node->op.mode * OPCODES + node->op.immediate;
     for (unsigned i = 0; i < INPUTS; i++)
-        hash = (hash + node->inputs[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = (hash + node->inputs[i]) * GOLDEN_RATIO_64;
     if (2 * known->count >= known->capacity)
         return NULL;
     for (hash >>= 32;; hash++) {

@@ -2,8 +2,6 @@
 #include "isa/base/source_path.h"
 #include "isa/ptx/parse/parser.h"
 
-#include <string.h>
-
 static struct ptx_operand parse_operand(struct parser *parser, unsigned depth);
 
 // Moves the operands from `first` on off the stack to where they will stay.
@@ -214,8 +212,7 @@ void parse_source_file(struct parser *parser) {
     struct text name = lexer_take(&parser->lexer, LEXEME_STRING, "a file name");
     if (parser->lexer.kind == LEXEME_STRING) // clang may give the folder first
         name = lexer_take(&parser->lexer, LEXEME_STRING, "a file name");
-    file->name = source_path_decode(
-        memcpy(NEW(parser->workspace, char, name.length + 1), name.at, name.length));
+    file->name = source_path_decode(workspace_text(parser->workspace, name));
     const struct text key = {(const char *)&file->number, sizeof file->number};
     *table_place(parser->workspace, &parser->module->source_files, key) = file;
     skip_optional_operands(parser, line);

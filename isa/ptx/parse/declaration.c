@@ -1,7 +1,6 @@
 // Registers, parameters and variables, with their types and initial contents.
+#include "isa/program/floats.h"
 #include "isa/ptx/parse/parser.h"
-
-#include <string.h>
 
 #define VARIABLE_LIMIT_BYTES (UINT64_C(1) << 39)
 enum { ALIGNMENT_LIMIT_BYTES = 1 << 20, RANGE_LIMIT = 1 << 22, DIMENSION_LIMIT = 8 };
@@ -32,21 +31,14 @@ const struct data_type *data_type_named(struct text name) {
 
 uint64_t number_as(struct number number, const struct data_type *type) {
     const bool wants_double = type->bits == 64;
-    float single = 0;
-    double real = 0;
-    uint32_t word = (uint32_t)number.bits;
-    memcpy(&single, &word, sizeof single);
-    memcpy(&real, &number.bits, sizeof real);
+    double real = double_of(number.bits);
     if (number.kind == NUMBER_INTEGER && (type->type == TYPE_F32 || type->type == TYPE_F64))
         real = (double)(int64_t)number.bits;
     else if (number.kind == NUMBER_SINGLE && wants_double)
-        real = single;
+        real = float_of((uint32_t)number.bits);
     else if (number.kind != NUMBER_DOUBLE || wants_double)
         return number.bits;
-    single = (float)real;
-    memcpy(&word, &single, sizeof word);
-    memcpy(&number.bits, &real, sizeof real);
-    return wants_double ? number.bits : word;
+    return wants_double ? double_bits(real) : float_bits((float)real);
 }
 
 static int storage_at(const struct parser *parser) {

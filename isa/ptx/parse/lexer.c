@@ -1,5 +1,7 @@
 #include "isa/ptx/parse/lexer.h"
 
+#include "isa/program/floats.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -177,7 +179,7 @@ static bool read_literal(struct text text, struct number *number) {
     double real = 0;
     const bool is_read = text_to_double(text, &real);
     number->kind = NUMBER_DOUBLE;
-    memcpy(&number->bits, &real, sizeof real);
+    number->bits = double_bits(real);
     return is_read;
 }
 

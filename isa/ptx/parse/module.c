@@ -3,14 +3,8 @@
 #include "isa/ptx/parse/parser.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { TUNING_LIMIT = 1 << 20, SM_VERSION_LIMIT = 1000 };
-
-static char *copy_text(struct workspace *workspace, struct text text) {
-    char *copy = NEW(workspace, char, text.length + 1);
-    return text.length ? memcpy(copy, text.at, text.length) : copy;
-}
 
 static void parse_extents(struct lexer *lexer, uint32_t extents[3]) {
     extents[1] = extents[2] = 1;
@@ -83,7 +77,7 @@ static void parse_function(struct parser *parser, bool is_kernel) {
     if (!is_kernel)
         parse_parameters(parser, &function->results);
     const struct text name = lexer_take(&parser->lexer, LEXEME_WORD, "a function's name");
-    function->name = copy_text(parser->workspace, name);
+    function->name = workspace_text(parser->workspace, name);
     struct ptx_symbol *symbol = declare_function(parser, name);
     parse_parameters(parser, &function->parameters);
     parse_tuning(parser, function);
@@ -199,8 +193,8 @@ static void parse_top_level(struct parser *parser) {
 static void parse_file(void *context) {
     struct parser *parser = context;
     struct workspace *workspace = parser->workspace;
-    workspace->file_name = copy_text(workspace, text_of(workspace->file_name));
-    parser->lexer.rest.at = copy_text(workspace, parser->lexer.rest);
+    workspace->file_name = workspace_text(workspace, text_of(workspace->file_name));
+    parser->lexer.rest.at = workspace_text(workspace, parser->lexer.rest);
     for (lexer_advance(&parser->lexer); parser->lexer.kind != LEXEME_END;)
         parse_top_level(parser);
     const bool has_version = parser->module->isa_version > 0;

@@ -30,7 +30,8 @@ noreturn void give_up(struct workspace *workspace, const char *format, ...) {
     longjmp(workspace->escape, 1);
 }
 
-void workspace_step(struct workspace *workspace) {
+// Counts a small piece of work, and now and then gives up if the caller has cancelled.
+static void workspace_step(struct workspace *workspace) {
     const struct cancel cancel = workspace->cancel;
     if (workspace->steps++ % STEPS_BETWEEN_ASKING != 0 || !cancel.is_requested ||
         !cancel.is_requested(cancel.context))
@@ -51,6 +52,11 @@ void *workspace_alloc(struct workspace *workspace, size_t count, size_t item_byt
         longjmp(workspace->escape, 1);
     }
     return memory;
+}
+
+char *workspace_text(struct workspace *workspace, struct text text) {
+    char *copy = NEW(workspace, char, text.length + 1);
+    return text.length ? memcpy(copy, text.at, text.length) : copy;
 }
 
 void make_room(struct workspace *workspace, void *items_address, size_t *capacity, size_t needed,

@@ -27,11 +27,10 @@ bool workspace_run(struct workspace *workspace, void (*job)(void *), void *conte
 // Reports "FILE:LINE: ..." as bad input.
 noreturn void give_up(struct workspace *workspace, const char *format, ...) PRINTF_LIKE(2);
 
-// Counts a small piece of work, and now and then gives up if the caller has cancelled.
-void workspace_step(struct workspace *workspace);
-
 void *workspace_alloc(struct workspace *workspace, size_t count, size_t item_bytes); // zeroed
 #define NEW(workspace, type, count) ((type *)workspace_alloc(workspace, count, sizeof(type)))
+
+char *workspace_text(struct workspace *workspace, struct text text); // NUL-terminated
 
 // PUSH grows an ARRAY inside the workspace.
 void make_room(struct workspace *workspace, void *items_address, size_t *capacity, size_t needed,

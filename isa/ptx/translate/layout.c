@@ -70,8 +70,7 @@ static struct contents initial_contents(struct translator *t, const struct ptx_s
 }
 
 static uint32_t declare_variable(struct translator *t, const struct ptx_symbol *symbol) {
-    char *name = NEW(t->workspace, char, symbol->name.length + 1);
-    struct variable variable = {memcpy(name, symbol->name.at, symbol->name.length),
+    struct variable variable = {workspace_text(t->workspace, symbol->name),
                                 .size_bytes = symbol->size_bytes};
     const struct contents contents = initial_contents(t, symbol);
     if (symbol->kind == SYMBOL_GLOBAL) {

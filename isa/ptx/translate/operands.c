@@ -208,7 +208,7 @@ struct word_refs read_source(struct translator *t, size_t index, const struct da
     return read_operand(t, operand_at(t, index), type);
 }
 
-ref extend_word(struct ir *ir, ref word, const struct data_type *type) {
+static ref extend_word(struct ir *ir, ref word, const struct data_type *type) {
     if (type->bits >= WORD_BITS || type_is_float(type->type))
         return word;
     return ir_word(ir, OP_EXTRACT, working_type(type), word, REF_ZERO, ir_literal(ir, type->bits));

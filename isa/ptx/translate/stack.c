@@ -112,8 +112,7 @@ void save_around_recursive_calls(struct translator *t) {
         const struct recursive_call *call = &t->recursive_calls.items[i];
         const ref_list live = call->rest->live_in;
         const uint32_t frame_bytes =
-            (ir->local_bytes + (uint32_t)live.count * WORD_BYTES + STACK_ALIGNMENT_BYTES - 1) /
-            STACK_ALIGNMENT_BYTES * STACK_ALIGNMENT_BYTES;
+            whole_frame_bytes(ir->local_bytes + (uint32_t)live.count * WORD_BYTES);
         ir->origin = call->origin;
         ir->block = call->restore;
         move_stack(t, frame_bytes);

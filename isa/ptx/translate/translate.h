@@ -161,7 +161,6 @@ ref read_word(struct translator *t, size_t index);
 ref read_predicate(struct translator *t, const struct ptx_operand *operand);
 struct word_refs read_vector(struct translator *t, const struct ptx_operand *operand,
                              const struct data_type *type, unsigned count); // packed
-ref extend_word(struct ir *ir, ref word, const struct data_type *type);
 ref sign_word(struct ir *ir, ref word, enum type type); // the high word of its extension
 
 void write_operand(struct translator *t, const struct ptx_operand *operand,

@@ -59,8 +59,8 @@ static uint32_t encoded_immediate(const struct decoder *decoder, unsigned first_
 
 static void finish_maxwell_instruction(struct decoder *decoder) {
     enum { FIELD_BITS = 21 };
-    struct instruction *instruction = decoder->instruction;
-    apply_control_bits(instruction, control_field(decoder, MAXWELL_GROUP_WORDS, 0, FIELD_BITS));
+    apply_control_bits(decoder->instruction,
+                       control_field(decoder, MAXWELL_GROUP_WORDS, 0, FIELD_BITS));
 }
 
 static uint32_t maxwell_immediate(const struct decoder *decoder) {

@@ -65,10 +65,7 @@ static void decode_load_and_lock(struct decoder *decoder) {
     slot has_lock = take_result_predicate(decoder);
     slot result = take_result(decoder);
     take_address(decoder, &load);
-    slot rivals = emit_value(decoder, (struct op){.code = OP_MATCH, .mode = VOTE_ANY, .a = load.a});
-    slot below = emit_value(decoder, (struct op){.code = OP_SPECIAL, .mode = SPECIAL_LANES_BELOW});
-    rivals = emit_binary(decoder, OP_AND, TYPE_U32, rivals, below);
-    emit_set(decoder, has_lock, emit_compare(decoder, TYPE_U32, rivals, COMPARE_EQUAL, SLOT_ZERO));
+    emit_set(decoder, has_lock, emit_is_first_with(decoder, load.a));
     load.d = LOCKED_VALUE;
     emit(decoder, load);
     emit(decoder, (struct op){.code = OP_MOVE, .type = load.type, .d = result, .a = LOCKED_VALUE});

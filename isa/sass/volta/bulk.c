@@ -10,13 +10,6 @@ static slot take_run(struct decoder *decoder) {
     return run.a;
 }
 
-static slot gather(struct decoder *decoder, const slot *words, unsigned count) {
-    slot run = builder_temporary(decoder->builder, count);
-    for (unsigned i = 0; i < count; i++)
-        emit_move(decoder, run + i, words[i]);
-    return run;
-}
-
 static struct op start_bulk(struct decoder *decoder) {
     struct op bulk = {.code = OP_BULK, .mode = decoder->row->code, .space = SPACE_GENERIC};
     const int combine = take_one_of(decoder, "ADD MIN MAX AND OR XOR INC DEC", -1);
@@ -32,7 +25,7 @@ static void finish_bulk(struct decoder *decoder, struct op bulk, slot words[BULK
         words[BULK_EXTRA] = take_source(decoder, TYPE_U32);
     if (next_is(decoder, FIELD_NAME))
         take_field(decoder, FIELD_NAME);
-    bulk.b = gather(decoder, words, BULK_WORDS);
+    bulk.b = emit_run(decoder, words, BULK_WORDS);
     emit(decoder, bulk);
 }
 
@@ -51,7 +44,7 @@ static void decode_tensor_copy(struct decoder *decoder) {
     for (unsigned axis = 0; axis < rank; axis++)
         *(axis < BULK_WORDS ? &coordinates[axis] : &words[BULK_LAST_COORDINATE]) = next++;
     bulk.a = take_run(decoder);
-    bulk.c = gather(decoder, coordinates, BULK_WORDS);
+    bulk.c = emit_run(decoder, coordinates, BULK_WORDS);
     finish_bulk(decoder, bulk, words);
 }
 
@@ -65,7 +58,7 @@ static void decode_plain_copy(struct decoder *decoder) {
     const slot to = take_run(decoder);
     const slot from = take_run(decoder);
     slot words[BULK_WORDS] = {to_shared ? to : from, to_shared ? to + 1 : SLOT_ZERO};
-    bulk.a = !to_shared ? to : from_shared ? gather(decoder, (slot[]){from, SLOT_ZERO}, 2) : from;
+    bulk.a = !to_shared ? to : from_shared ? emit_run(decoder, (slot[]){from, SLOT_ZERO}, 2) : from;
     finish_bulk(decoder, bulk, words);
 }
 

@@ -156,10 +156,7 @@ static uint8_t atomic_kind_of(const struct op *atomic) {
 static slot is_first_in_bank(struct decoder *decoder, slot address) {
     enum { BANK_BITS = 0x7c };
     slot bank = emit_binary(decoder, OP_AND, TYPE_U32, address, literal(decoder, BANK_BITS));
-    slot rivals = emit_value(decoder, (struct op){.code = OP_MATCH, .mode = VOTE_ANY, .a = bank});
-    slot below = emit_value(decoder, (struct op){.code = OP_SPECIAL, .mode = SPECIAL_LANES_BELOW});
-    rivals = emit_binary(decoder, OP_AND, TYPE_U32, rivals, below);
-    return emit_compare(decoder, TYPE_U32, rivals, COMPARE_EQUAL, SLOT_ZERO);
+    return emit_is_first_with(decoder, bank);
 }
 
 // Gives whether it stored. With .SPIN it is in a loop, so shared memory tries one lane a bank and

@@ -87,12 +87,7 @@ static slot side_by_side(struct decoder *decoder, const slot *words, unsigned co
     bool is_run = true;
     for (unsigned i = 0; i < count; i++)
         is_run &= words[i] == word_of(words[0], i);
-    if (is_run)
-        return words[0];
-    const slot run = builder_temporary(decoder->builder, count);
-    for (unsigned i = 0; i < count; i++)
-        emit_move(decoder, run + i, words[i]);
-    return run;
+    return is_run ? words[0] : emit_run(decoder, words, count);
 }
 
 static void decode_lookup(struct decoder *decoder) {

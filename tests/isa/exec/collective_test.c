@@ -34,7 +34,7 @@ Test(collectives, shuffles_stay_inside_their_segment) {
         {SHUFFLE_DOWN, 0x181f, 12, 14, 0x1f1f1f1f},
         {SHUFFLE_BUTTERFLY, 0x181f, 10, 13, ALL_LANES},
     };
-    for (size_t i = 0; i < sizeof shuffles / sizeof *shuffles; i++) {
+    for (size_t i = 0; i < COUNT_OF(shuffles); i++) {
         struct lanes in[] = {counting(0, 1), counting(3, 0), counting(shuffles[i].bound, 0)};
         struct lanes d;
         lane_mask q =

@@ -112,7 +112,7 @@ static void put_access(struct writer *writer) {
 static void put_statements(struct writer *writer, unsigned depth);
 
 // A branch round some statements, or a loop whose trips differ by thread.
-static void put_allocation(struct writer *writer, unsigned depth) {
+static void put_branch_or_loop(struct writer *writer, unsigned depth) {
     bool tokens = writer->uses_tokens;
     uint8_t mode = tokens ? (uint8_t)(depth % 2) : (uint8_t)depth;
     uint32_t begin =
@@ -147,7 +147,7 @@ static void put_statements(struct writer *writer, unsigned depth) {
     for (unsigned left = depth == 0 ? 40 : 1 + pick(writer, 6); left > 0; left--) {
         uint32_t kind = pick(writer, 16);
         if (kind == 0 && depth < MAX_DEPTH)
-            put_allocation(writer, depth);
+            put_branch_or_loop(writer, depth);
         else if (kind < 4)
             put_access(writer);
         else

@@ -1,5 +1,4 @@
 // The sequences here are the ones that ptxas writes, checked against C.
-#include "isa/module/module.h"
 #include "tests/isa/exec/harness.h"
 #include "tests/support/snippet.h"
 #include "tests/support/started.h"
@@ -197,8 +196,8 @@ Test(prevolta, kepler_waits_are_derived_from_the_dataflow) {
 }
 
 Test(prevolta, a_label_may_come_before_a_paired_instructions_encoding) {
-    struct string listing =
-        snippet_listing((struct snippet){.sm_version = MAXWELL,
+    struct program *program =
+        snippet_program((struct snippet){.sm_version = MAXWELL,
                                          .code = "BRA `(end)\n",
                                          .sections = ".section .text.other\n"
                                                      "/* 0x0 */\n"
@@ -208,21 +207,14 @@ Test(prevolta, a_label_may_come_before_a_paired_instructions_encoding) {
                                                      "end:\n"
                                                      "/* 0x0 */\n"
                                                      "/*0018*/ EXIT ; /* 0x0 */\n"});
-    wt_error error = {0};
-    struct module *module = module_parse(listing.bytes, listing.length, "paired.sass", &error);
-    cr_assert(module, "%s", error.message);
-    struct program *program = module_decode(module, 0, &(struct decode_target){0}, &error);
-    cr_assert(program, "%s", error.message);
     const int64_t target = program_instruction_at(program, program->ops[0].immediate);
     cr_expect_str_eq(program->annotations[target].text, "EXIT");
     program_free(program);
-    module_free(module);
-    string_free(&listing);
 }
 
 Test(prevolta, a_pairs_halves_may_be_numbered) {
-    struct string listing =
-        snippet_listing((struct snippet){.sm_version = MAXWELL,
+    struct program *program =
+        snippet_program((struct snippet){.sm_version = MAXWELL,
                                          .code = "BRA `(start)\n",
                                          .sections = ".section .text.other\n"
                                                      "/* 0x0 */\n"
@@ -231,20 +223,13 @@ Test(prevolta, a_pairs_halves_may_be_numbered) {
                                                      "/*0010*/ LDG.E R5, [R8]   SLOT 1 }\n"
                                                      "/* 0x0 */\n"
                                                      "/*0018*/ EXIT; /* 0x0 */\n"});
-    wt_error error = {0};
-    struct module *module = module_parse(listing.bytes, listing.length, "paired.sass", &error);
-    cr_assert(module, "%s", error.message);
-    struct program *program = module_decode(module, 0, &(struct decode_target){0}, &error);
-    cr_assert(program, "%s", error.message);
     const int64_t start = program_instruction_at(program, program->ops[0].immediate);
     cr_expect_eq(program->instructions[start + 1].work, WORK_LOAD);
     program_free(program);
-    module_free(module);
-    string_free(&listing);
 }
 
 Test(prevolta, a_control_word_may_be_listed_on_a_paired_instructions_line) {
-    struct string listing = snippet_listing(
+    struct program *program = snippet_program(
         (struct snippet){.sm_version = MAXWELL,
                          .code = "BRA `(start)\n",
                          .sections = ".section .text.other\n"
@@ -256,17 +241,10 @@ Test(prevolta, a_control_word_may_be_listed_on_a_paired_instructions_line) {
                                      "/*0028*/ S2R R3, SR_TID.X; } /* 0x001f8000fda007e7 */\n"
                                      "/* 0x0 */\n"
                                      "/*0030*/ EXIT; /* 0x0 */\n"});
-    wt_error error = {0};
-    struct module *module = module_parse(listing.bytes, listing.length, "paired.sass", &error);
-    cr_assert(module, "%s", error.message);
-    struct program *program = module_decode(module, 0, &(struct decode_target){0}, &error);
-    cr_assert(program, "%s", error.message);
     const int64_t start = program_instruction_at(program, program->ops[0].immediate);
     cr_expect_eq(program->instructions[start + 3].stall_cycles, 7);
     cr_expect_eq(program->instructions[start + 4].stall_cycles, 13);
     program_free(program);
-    module_free(module);
-    string_free(&listing);
 }
 
 static int64_t clamped(int64_t value, int64_t lowest, int64_t highest) {

@@ -1,6 +1,6 @@
 #include "tools/cli/run/child.h"
 
-#include "isa/toolchain/step.h"
+#include "isa/toolchain/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
