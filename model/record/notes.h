@@ -1,8 +1,8 @@
 // What `record` and the recorder inside the program tell each other, through a scratch folder. The
 // processes that use CUDA are numbered as they start, and each has its own files:
 //
-//     timed-N      the first run's lines:   kernel ORDER NANOSECONDS KEY    graph ORDER NANOSECONDS
-//     KEY
+//     timed-N      the first run's lines:   kernel ORDER NANOSECONDS KEY
+//                                           graph ORDER NANOSECONDS KEY
 //                                           start ORDER    stop ORDER    lost COUNT
 //     plan-N       JSON: for each KEY, the group that each chosen call of it stands for
 //     captured-N   the second run's lines:  saved GROUP NUMBER    unsaved GROUP CAUSE

@@ -95,14 +95,14 @@ static bool add_wgmma_metrics(wt_result *result, const struct timed_launch *time
 // Only a kernel that makes bulk copies has these.
 static bool add_bulk_metrics(wt_result *result, const struct timed_launch *timed) {
     const struct bulk_counters *bulk = &timed->record.activity.kernel.bulk;
-    const double scale = timed->estimate.traffic_scale;
+    const double traffic_scale = timed->estimate.traffic_scale;
     double warp_cycles = 0;
     for (uint32_t i = 0; i < timed->simulation->program->instruction_count; i++)
         for (unsigned stall = 0; stall < WT_STALL_KINDS; stall++)
             warp_cycles += (double)timed->record.instructions[i].stall_cycles[stall];
     const wt_metric metrics[] = {
-        COUNT("tma_load_bytes", bulk->loaded_bytes, "that bulk copies ask of global memory"),
-        COUNT("tma_store_bytes", bulk->stored_bytes, "that they store or reduce there"),
+        MOVED("tma_load_bytes", bulk->loaded_bytes, "that bulk copies ask of global memory"),
+        MOVED("tma_store_bytes", bulk->stored_bytes, "that they store or reduce there"),
         RATE("tma_bytes_in_flight", bulk->byte_cycles / timed->record.activity.sm_load.active,
              "asked for and not yet landed, on an active SM: the depth of its pipelines in use"),
         RATE("tma_wait", 100 * bulk->wait_cycles / warp_cycles,

@@ -129,7 +129,7 @@ const struct command calibrate_command = {
     .description = "Rows pair with launches as in validate. Each value stays within its bounds.",
     .example = "warptime calibrate app.cfg --measured trace.csv --gpu v100 \\\n"
                "    --fit dram.read_efficiency,launch.overhead_ns --output my-v100.cfg",
-    .groups = (const struct option_group[]){{"Fit", FIT_RULES, 0},
+    .groups = (const struct option_group[]){{"fit", FIT_RULES, 0},
                                             {NULL, format_rules, AT(format)},
                                             SELECTION_GROUPS(AT(selection)),
                                             {0}},

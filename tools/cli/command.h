@@ -49,7 +49,7 @@ extern const struct option_rule format_rules[];
 struct command {
     const char *name;
     const char *summary;  // the question that it answers
-    const char *operands; // "FILE", "[FILE]", "LOG..."
+    const char *operands; // "FILE", "[FILE]", "LOG..." or ""
     size_t fewest_operands, most_operands;
     const char *description;           // optional lines for --help
     const char *example;               // whole command lines
@@ -72,13 +72,24 @@ bool options_parse(const struct command *command, struct string_list words, void
 // output. One that is stdout gets that to itself.
 bool outputs_prepare(const struct command *command, const void *options,
                      struct string_list operands, wt_error *error);
+// An earlier group's rule hides a later one of the same name.
+bool is_rule_hidden(const struct command *command, const struct option_rule *rule);
 void print_command_help(FILE *out, const struct command *command);
 
 // Prints "warptime: MESSAGE" on stderr and returns the exit status that goes with it. With
 // --format json it also prints {"schema": 1, "error": MESSAGE} in the result's place.
 int report_failure(const wt_error *error);
-// The same for one launch of several. A repeat of the last message is left out of stderr.
-int report_launch_failure(const char *launch, bool is_repeat, const wt_error *error);
+
+// A launch that fails is reported and the rest still run. Zero-initialise.
+struct launch_failures {
+    int status; // the first one's, or EXIT_INTERRUPTED
+    wt_error last;
+};
+
+// As report_failure, but a repeat of the last message, as from a wrong card, is left out of stderr.
+void report_launch_failure(struct launch_failures *failures, const char *launch,
+                           const wt_error *error);
+
 // From then on a failure goes to stderr alone, so that stdout stays one JSON value.
 void note_result_is_printed(void);
 // Prints "warptime: note: ..." on stderr.

@@ -63,7 +63,7 @@ void note_result_is_printed(void) {
     json_error_stream = NULL;
 }
 
-int report_launch_failure(const char *launch, bool is_repeat, const wt_error *error) {
+static int print_failure(const char *launch, bool is_repeat, const wt_error *error) {
     const bool is_interrupted = error->status == WT_CANCELLED || was_interrupted();
     const char *message = is_interrupted ? "interrupted" : error->message;
     if (json_error_stream) {
@@ -80,7 +80,16 @@ int report_launch_failure(const char *launch, bool is_repeat, const wt_error *er
 }
 
 int report_failure(const wt_error *error) {
-    return report_launch_failure(NULL, false, error);
+    return print_failure(NULL, false, error);
+}
+
+void report_launch_failure(struct launch_failures *failures, const char *launch,
+                           const wt_error *error) {
+    const bool is_repeat = strcmp(error->message, failures->last.message) == 0;
+    const int status = print_failure(launch, is_repeat, error);
+    if (failures->status == EXIT_DONE || status == EXIT_INTERRUPTED)
+        failures->status = status;
+    failures->last = *error;
 }
 
 void report_note(const char *format, ...) {

@@ -157,7 +157,7 @@ const struct command import_command = {
     .description = "LOG is the text or CSV output of nvprof, Nsight Compute or `nsys stats`.",
     .example = "ncu --csv ./app > app.csv\nwarptime import app.csv --format json",
     .groups =
-        (const struct option_group[]){{"Output", IMPORT_RULES, 0},
+        (const struct option_group[]){{"output", IMPORT_RULES, 0},
                                       {NULL, format_rules, offsetof(struct import_options, format)},
                                       {0}},
     .options_bytes = sizeof(struct import_options),

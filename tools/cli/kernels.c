@@ -69,8 +69,10 @@ static bool add_code(json_t *row, const struct bundled_kernel *kernel,
     for (size_t i = 0; i < kernel->units.count; i++) {
         const struct unit *unit = kernel->units.items[i];
         struct kernel_resources found = {0};
-        if (!unit_resources(unit, kernel->name, &found, error))
+        if (!unit_resources(unit, kernel->name, &found, error)) {
+            free(found.parameter_bytes.items);
             return false;
+        }
         if (found.sm_version != 0) {
             json_t *name = architecture_json("sm", found.sm_version, unit->is_specific);
             append_if_new(code, json_pack("{sO sI sI}", "architecture", name, "registers",

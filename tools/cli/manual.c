@@ -2,8 +2,6 @@
 // from the tables that parse the command line, so that they cannot drift from it.
 #include "tools/cli/command.h"
 
-#include <string.h>
-
 // ---- The man page
 
 static void write_roff(const char *words) {
@@ -39,22 +37,11 @@ static void write_choices(const char *const *choices, const char *separator) {
         printf("%s%s", i ? separator : "", choices[i]);
 }
 
-// An earlier group's rule hides a later one of the same name.
-static bool is_hidden(const struct command *command, const struct option_rule *rule) {
-    for (const struct option_group *group = command->groups; group->rules; group++) {
-        for (const struct option_rule *first = group->rules; first->name; first++) {
-            if (strcmp(first->name, rule->name) == 0)
-                return first != rule;
-        }
-    }
-    return false;
-}
-
 static void for_each_rule(const struct command *command,
                           void (*visit)(const struct command *, const struct option_rule *)) {
     for (const struct option_group *group = command->groups; group->rules; group++) {
         for (const struct option_rule *rule = group->rules; rule->name; rule++) {
-            if (!is_hidden(command, rule))
+            if (!is_rule_hidden(command, rule))
                 visit(command, rule);
         }
     }
@@ -84,8 +71,7 @@ static int run_manual(void *options, struct string_list operands) {
          ".SH COMMANDS");
     const struct command *command = NULL;
     for (size_t i = 0; (command = command_at(i)); i++) {
-        printf(".SS \"warptime %s %s\"\n", command->name,
-               command->operands ? command->operands : "");
+        printf(".SS \"warptime %s %s\"\n", command->name, command->operands);
         write_paragraph("", command->summary, "\n");
         if (command->description)
             write_paragraph(".PP\n", command->description, "\n");
@@ -94,7 +80,7 @@ static int run_manual(void *options, struct string_list operands) {
     }
     puts(".SH EXIT STATUS\n"
          ".TP\n0\nDone.\n"
-         ".TP\n1\nA validation threshold was missed.\n"
+         ".TP\n1\nA threshold of validate or compare was missed.\n"
          ".TP\n2\nBad input or usage, or output that could not be written.\n"
          ".TP\n3\nThe kernel faulted, deadlocked or passed a limit.\n"
          ".TP\n130\nInterrupted.\n"

@@ -5,8 +5,6 @@
 #include "tools/report/curves.h"
 #include "tools/report/prediction.h"
 
-#include <string.h>
-
 struct occupancy_options {
     struct launch_text launch;
     uint32_t barriers;
@@ -108,11 +106,9 @@ static bool report_figures(const struct occupancy_options *options, json_t *rows
     return ok;
 }
 
-// A launch that fails is reported and the rest still run; the status is the first failure's.
 static int report_launches(const struct occupancy_options *options, const struct workload *workload,
                            struct code_cache *cache, json_t *rows) {
-    int status = EXIT_DONE;
-    wt_error previous = {0};
+    struct launch_failures failures = {0};
     for (size_t i = 0; i < workload->launches.count; i++) {
         const struct launch_text *launch = &workload->launches.items[i];
         wt_error error = {0};
@@ -120,16 +116,12 @@ static int report_launches(const struct occupancy_options *options, const struct
         const bool ok =
             job_prepare(&job, launch, cache, &error) && report(options, &job, rows, &error);
         job_free(&job);
-        if (ok)
-            continue;
-        const int failure = report_launch_failure(
-            launch->name, strcmp(error.message, previous.message) == 0, &error);
-        if (failure == EXIT_INTERRUPTED)
-            return failure;
-        status = status == EXIT_DONE ? failure : status;
-        previous = error;
+        if (!ok)
+            report_launch_failure(&failures, launch->name, &error);
+        if (failures.status == EXIT_INTERRUPTED)
+            break;
     }
-    return status;
+    return failures.status;
 }
 
 static int report_file(const struct occupancy_options *options, const char *file, json_t *rows) {

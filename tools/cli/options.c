@@ -40,6 +40,10 @@ static struct match find_rule(const struct command *command, const char *word) {
     return (struct match){0};
 }
 
+bool is_rule_hidden(const struct command *command, const struct option_rule *rule) {
+    return find_rule(command, rule->name).rule != rule;
+}
+
 static bool refuse_option(const struct parser *parser, const char *word) {
     const char *name = arena_text(parser->arena, (struct text){word, strcspn(word, "=")});
     const char *remedy =
@@ -165,16 +169,15 @@ static void print_rule(FILE *out, const struct option_rule *rule) {
 }
 
 void print_command_help(FILE *out, const struct command *command) {
-    const char *operands = command->operands ? command->operands : "";
-    fprintf(out, "usage: warptime %s %s%s[options]\n\n%s\n", command->name, operands,
-            operands[0] ? " " : "", command->summary);
+    fprintf(out, "usage: warptime %s %s%s[options]\n\n%s\n", command->name, command->operands,
+            command->operands[0] ? " " : "", command->summary);
     if (command->description)
         fprintf(out, "\n%.*s\n", TEXT_ARGS(text_trim(text_of(command->description))));
     for (const struct option_group *group = command->groups; group->rules; group++) {
         if (group->title)
             fprintf(out, "\n%s:\n", group->title);
         for (const struct option_rule *rule = group->rules; rule->name; rule++)
-            if (find_rule(command, rule->name).rule == rule)
+            if (!is_rule_hidden(command, rule))
                 print_rule(out, rule);
     }
     fputs("\nexample:\n", out);

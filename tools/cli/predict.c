@@ -6,8 +6,6 @@
 #include "tools/report/nvprof_trace.h"
 #include "tools/report/prediction.h"
 
-#include <string.h>
-
 struct predict_options {
     struct launch_text launch;
     struct run_options run;
@@ -103,21 +101,16 @@ static bool predict_launch(struct session *session, const struct launch_text *la
 }
 
 static int predict_all(struct session *session, const struct workload *workload) {
-    int status = EXIT_DONE;
-    wt_error previous = {0};
+    struct launch_failures failures = {0};
     for (size_t i = 0; i < workload->launches.count && !ferror(stdout); i++) {
         wt_error error = {.status = WT_CANCELLED};
         if (!was_interrupted() && predict_launch(session, &workload->launches.items[i], &error))
             continue;
         if (error.status == WT_CANCELLED)
             return report_failure(&error);
-        // A wrong card fails every launch alike.
-        const int failure = report_launch_failure(
-            workload->launches.items[i].name, strcmp(error.message, previous.message) == 0, &error);
-        status = status == EXIT_DONE ? failure : status;
-        previous = error;
+        report_launch_failure(&failures, workload->launches.items[i].name, &error);
     }
-    return status;
+    return failures.status;
 }
 
 static bool check_format(const struct predict_options *options, wt_error *error) {

@@ -9,11 +9,11 @@ extern const struct option_rule selection_rules[];
 
 // The option groups that fill the struct selection at `offset`.
 #define SELECTION_GROUPS(offset)                                                  \
-    {"Measurements", selection_rules, offset},                                    \
-        {"Card", card_rules, (offset) + offsetof(struct selection, typed)},       \
-        {"Code", code_rules, (offset) + offsetof(struct selection, typed)},       \
-        {"Launch", launch_rules, (offset) + offsetof(struct selection, typed)}, { \
-        "Run", run_rules, (offset) + offsetof(struct selection, run)              \
+    {"measurements", selection_rules, offset},                                    \
+        {"card", card_rules, (offset) + offsetof(struct selection, typed)},       \
+        {"code", code_rules, (offset) + offsetof(struct selection, typed)},       \
+        {"launch", launch_rules, (offset) + offsetof(struct selection, typed)}, { \
+        "simulation", run_rules, (offset) + offsetof(struct selection, run)       \
     }
 
 #endif

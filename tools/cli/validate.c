@@ -129,7 +129,7 @@ const struct command validate_command = {
         "a folder from `record` has its own measurements.",
     .example = "warptime validate app.cfg --measured trace.csv --plot app.svg --max-error 10\n"
                "warptime validate --gpu v100",
-    .groups = (const struct option_group[]){{"Report", REPORT_RULES, 0},
+    .groups = (const struct option_group[]){{"report", REPORT_RULES, 0},
                                             {NULL, format_rules, AT(format)},
                                             SELECTION_GROUPS(AT(selection)),
                                             {0}},

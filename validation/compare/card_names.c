@@ -1,5 +1,6 @@
 // From the driver's name for a device to one of our cards. Near relatives, such as the GTX 980 Ti,
 // get no card rather than the wrong one.
+#include "model/config/gpu.h"
 #include "validation/compare/pairing.h"
 
 #include <math.h>
@@ -91,17 +92,11 @@ static const char *card_named(const char *device) {
     return is_device_name_cut(device) ? only_card_starting(name) : NULL;
 }
 
-static bool has_value(const wt_gpu *gpu, const char *key, double value) {
-    wt_setting setting;
-    wt_error ignored;
-    return wt_gpu_get(gpu, key, &setting, &ignored) && setting.value == value;
-}
-
 static bool has_chip(const char *card, double sm_version, double sm_count) {
     wt_error ignored;
     wt_gpu *gpu = wt_gpu_load(card, &ignored);
-    bool has = gpu && has_value(gpu, "chip.sm_version", sm_version) &&
-               has_value(gpu, "chip.sms", sm_count);
+    bool has = gpu && gpu_config_of(gpu)->chip.sm_version == sm_version &&
+               gpu_config_of(gpu)->chip.sms == sm_count;
     wt_gpu_free(gpu);
     return has;
 }

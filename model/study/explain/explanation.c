@@ -1,6 +1,6 @@
 #include "model/study/explain/explanation.h"
 
-#include <string.h>
+#include "isa/base/files.h"
 
 static const char *const stall_meanings[WT_STALL_KINDS] = {
     [WT_STALL_ISSUING] = "the warp issues an instruction",
@@ -46,11 +46,9 @@ wt_stall main_stall(const wt_instruction_cost *cost) {
 
 struct figure as_source(const wt_instruction_cost *cost) {
     struct figure source = {""};
-    if (cost->source_file) {
-        const char *slash = strrchr(cost->source_file, '/');
-        snprintf(source.chars, sizeof source.chars, "%.36s:%u",
-                 slash ? slash + 1 : cost->source_file, cost->source_line);
-    }
+    if (cost->source_file)
+        snprintf(source.chars, sizeof source.chars, "%.36s:%u", base_name(cost->source_file),
+                 cost->source_line);
     return source;
 }
 

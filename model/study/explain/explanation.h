@@ -50,7 +50,7 @@ wt_stall main_stall(const wt_instruction_cost *cost);
 const char *stall_meaning(wt_stall stall);
 struct figure as_source(const wt_instruction_cost *cost); // "saxpy.cu:12", or empty
 
-json_t *notable_findings_json(const struct explanation *explanation); // the notable ones
+json_t *notable_findings_json(const struct explanation *explanation);
 json_t *costliest_json(const struct explanation *explanation);
 // prediction_json's object, with the explanation inside.
 json_t *explained_prediction_json(const struct explanation *explanation);

@@ -8,6 +8,7 @@
 
 enum { MOST_INTERVALS = 6, PLOT_HEIGHT_PX = 280, SVG_LEGEND_TOP_PX = 380, SVG_LEGEND_ROW_PX = 18 };
 
+// The first six are Okabe and Ito's, which colour-blind readers can tell apart.
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                                       "#e69f00", "#56b4e9", "#8c6d31", "#7b61c9"};
 

@@ -37,7 +37,7 @@ struct chart {
     size_t series_count;
 };
 
-// For a page (page.h): takes the width it is given, while its text keeps its size.
+// For a page (html.h): takes the width it is given, while its text keeps its size.
 void chart_write(FILE *out, const struct chart *chart);
 
 // A whole .svg file.

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The series colours are Okabe and Ito's, which colour-blind readers can tell apart.
 static const char *const style_rules[] = {
     ":root{color-scheme:light dark;--ink:#1b2330;--dim:#5b6675;--rule:#dde2e9;--page:#f3f5f8;"
     "--card:#fff;--tint:#eaf2f9;--accent:#0072b2;--hot:#d55e00}",

@@ -2,6 +2,7 @@
 // where there are more axes, a cell shows the best over the others.
 #include "model/study/page/sweep.h"
 #include "model/study/figure.h"
+#include "model/study/json.h"
 #include "model/study/page/chart.h"
 #include "model/study/page/html.h"
 
@@ -48,11 +49,6 @@ static struct figure as_occupancy(const struct place *place) {
     if (isfinite(occupancy_percent(place)))
         snprintf(figure.chars, sizeof figure.chars, "%.0f%%", occupancy_percent(place));
     return figure;
-}
-
-static const char *place_text(const struct place *place, const char *key) {
-    const char *text = json_string_value(json_object_get(place->row, key));
-    return text ? text : "";
 }
 
 static bool view_make(struct view *view) {
@@ -214,7 +210,7 @@ static void write_table(FILE *out, const struct ranking *ranking) {
                     point_label(ranking->state, place->point, false).chars,
                     as_duration(place->duration_us).chars, place->relative,
                     as_occupancy(place).chars, place_limiters(place).chars,
-                    place_text(place, "bound"), place_note(ranking, i).chars);
+                    text_member(place->row, "bound"), place_note(ranking, i).chars);
     }
     page_table_end(out);
     if (ranking->launchable_count > MOST_TABLE_ROWS)
@@ -228,7 +224,7 @@ static void write_refusals(FILE *out, const struct ranking *ranking) {
     for (size_t i = ranking->launchable_count; i < ranking->state->ranking_size; i++)
         html_printf(out, "<tr><td>%s<td class=prose>%s\n",
                     point_label(ranking->state, ranking->places[i].point, false).chars,
-                    place_text(&ranking->places[i], "reason"));
+                    text_member(ranking->places[i].row, "reason"));
     page_table_end(out);
 }
 
