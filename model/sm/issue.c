@@ -8,20 +8,18 @@
 #include "model/sm/step.h"
 #include "model/sm/units.h"
 
-// The inner loop is compiled twice, so that it need not keep asking whether spans are reported.
-ALWAYS_INLINE void charge(bool may_report, struct sm *sm, struct warp *warp,
-                          const struct timing *timing, wt_stall cause, cycle until) {
+ALWAYS_INLINE void charge(struct warp *warp, const struct timing *timing, wt_stall cause,
+                          cycle until) {
     until = later(until, warp->ready_at);
-    const uint64_t cycles = (uint64_t)(until - warp->ready_at);
-    if (may_report && sm->reports_spans)
-        report_wait(sm, warp, timing, cause, until);
-    timing->counters->stall_cycles[cause] += cycles;
+    timing->counters->stall_cycles[cause] += (uint64_t)(until - warp->ready_at);
     warp->ready_at = until;
 }
 
 ALWAYS_INLINE void stall(struct sm *sm, struct warp *warp, const struct timing *timing,
                          wt_stall cause, cycle until) {
-    charge(true, sm, warp, timing, cause, until);
+    if (sm->reports_spans)
+        report_wait(sm, warp, timing, cause, later(until, warp->ready_at));
+    charge(warp, timing, cause, until);
 }
 
 void warp_stall(struct sm *sm, struct warp *warp, const struct timing *timing, wt_stall cause,
@@ -29,9 +27,9 @@ void warp_stall(struct sm *sm, struct warp *warp, const struct timing *timing, w
     stall(sm, warp, timing, cause, until);
 }
 
-ALWAYS_INLINE bool needs_operand(const struct warp *warp, const struct timing *timing) {
+ALWAYS_INLINE bool needs_operand(const struct scheduler *scheduler, const struct timing *timing) {
     return timing->reads_operand_cache &&
-           timing->constant_address / CONSTANT_LINE_BYTES != warp->scheduler->operand_line;
+           timing->constant_address / CONSTANT_LINE_BYTES != scheduler->operand_line;
 }
 
 __attribute__((noinline)) static void fetch(struct sm *sm, struct warp *warp, cycle now,
@@ -46,22 +44,21 @@ __attribute__((noinline)) static void await_operand(struct sm *sm, struct warp *
 }
 
 // Works out when the warp's next instruction can issue.
-ALWAYS_INLINE void prepare(bool may_report, struct sm *sm, struct warp *warp, cycle now,
-                           bool has_jumped) {
+ALWAYS_INLINE void prepare(struct sm *sm, struct warp *warp, cycle now, bool has_jumped) {
     const struct timing *timing = warp->next;
     if (timing->needs_fetch[has_jumped])
         fetch(sm, warp, now, has_jumped);
-    if (needs_operand(warp, timing))
+    if (needs_operand(warp->scheduler, timing))
         await_operand(sm, warp);
     for (unsigned rest = timing->wait_mask; rest; rest &= rest - 1) {
         const unsigned scoreboard = lowest_bit(rest);
-        charge(may_report, sm, warp, timing, warp->scoreboard_stall[scoreboard],
+        stall(sm, warp, timing, warp->scoreboard_stall[scoreboard],
                warp->scoreboard_free_at[scoreboard]);
     }
 }
 
 void warp_schedule(struct sm *sm, struct warp *warp, cycle now) {
-    prepare(true, sm, warp, warp->ready_at, true);
+    prepare(sm, warp, warp->ready_at, true);
     scheduler_sleep(warp->scheduler, warp->slot, warp->next->pipe, now,
                     later(warp->ready_at, now + 1));
 }
@@ -86,7 +83,7 @@ void warp_hold_scoreboard(struct warp *warp, unsigned scoreboard, wt_stall cause
             (struct scoreboard_entry){until, (uint8_t)scoreboard};
 }
 
-__attribute__((noinline)) static void send_to_unit(struct sm *sm, struct warp *warp, cycle now,
+ALWAYS_INLINE void send_to_unit(struct sm *sm, struct warp *warp, cycle now,
                                                    double started_at) {
     const struct timing *timing = warp->next;
     const struct outcome outcome = unit_execute(sm, warp, timing, now, started_at);
@@ -112,28 +109,59 @@ ALWAYS_INLINE cycle read_registers(struct scheduler *scheduler, const uint8_t *r
     return done_at - now - 1;
 }
 
+// What a warp's last wait is called, from when it was ready until its instruction issues.
+ALWAYS_INLINE wt_stall last_wait(const struct scheduler *scheduler, const struct warp *warp,
+                                 const struct timing *timing) {
+    return scheduler->pipe_opens_at[timing->pipe] > warp->ready_at ? timing->closed_stall
+                                                                   : WT_STALL_NOT_SELECTED;
+}
+
+// Takes the scheduler's cycle and its register banks. Returns for how long that halts it.
+ALWAYS_INLINE cycle take_cycle(struct scheduler *scheduler, unsigned slot,
+                               const struct timing *timing, cycle now) {
+    const cycle late_cycles =
+        read_registers(scheduler, timing->bank_reads[scheduler->last_slot == slot], now);
+    const cycle halt_cycles = later(timing->halt_cycles, late_cycles - timing->read_lag_cycles);
+    scheduler_halt(scheduler, now, halt_cycles);
+    scheduler->last_slot = slot;
+    scheduler->greedy_warp = timing->yields ? 0 : bit(slot);
+    return halt_cycles;
+}
+
+// Returns when the pipe starts on the instruction.
+ALWAYS_INLINE double enter_pipe(struct scheduler *scheduler, const struct timing *timing,
+                                cycle now) {
+    struct server *pipe = &scheduler->pipes[timing->pipe];
+    const double started_at = serve(pipe, (double)now, timing->interval_cycles);
+    scheduler->pipe_opens_at[timing->pipe] = (cycle)pipe->free_at - timing->backlog_cycles;
+    return started_at;
+}
+
 // Charges the cycles from when the warp was ready until it may issue again.
-ALWAYS_INLINE void charge_issue(bool may_report, struct sm *sm, struct warp *warp, wt_stall wait,
+ALWAYS_INLINE void charge_issue(struct warp *warp, const struct timing *timing, wt_stall wait,
                                 cycle now, cycle halt_cycles) {
-    const struct timing *timing = warp->next;
     const cycle stall_cycles = timing->stall_cycles;
     uint64_t *counted = timing->counters->stall_cycles;
     counted[WT_STALL_ISSUING]++;
-    if (may_report) {
-        stall(sm, warp, timing, wait, now);
-        warp->ready_at = now + (stall_cycles > 0);
-        stall(sm, warp, timing, WT_STALL_DEPENDENCY, now + stall_cycles);
-        stall(sm, warp, timing, WT_STALL_PIPE, warp->ready_at + halt_cycles);
-        return;
-    }
     counted[wait] += (uint64_t)(now - warp->ready_at);
     counted[WT_STALL_DEPENDENCY] += (uint64_t)(stall_cycles - (stall_cycles > 0));
     counted[WT_STALL_PIPE] += (uint64_t)halt_cycles;
     warp->ready_at = now + stall_cycles + halt_cycles;
 }
 
+// The same, wait by wait.
+__attribute__((noinline)) static void report_issue(struct sm *sm, struct warp *warp, wt_stall wait,
+                                                   cycle now, cycle halt_cycles) {
+    const struct timing *timing = warp->next;
+    timing->counters->stall_cycles[WT_STALL_ISSUING]++;
+    stall(sm, warp, timing, wait, now);
+    warp->ready_at = now + (timing->stall_cycles > 0);
+    stall(sm, warp, timing, WT_STALL_DEPENDENCY, now + timing->stall_cycles);
+    stall(sm, warp, timing, WT_STALL_PIPE, warp->ready_at + halt_cycles);
+}
+
 // Goes on from the last instruction of a step. False if the warp has nothing to issue for now.
-__attribute__((noinline)) static bool finish_step(struct sm *sm, struct warp *warp, cycle now) {
+ALWAYS_INLINE bool finish_step(struct sm *sm, struct warp *warp, cycle now) {
     if (warp->is_turned_away) { // only the try that succeeds counts as issued
         warp->last->counters->stall_cycles[WT_STALL_ISSUING]--;
         warp->last->counters->stall_cycles[WT_STALL_CONSTANT]++;
@@ -162,88 +190,113 @@ __attribute__((noinline)) static bool finish_step(struct sm *sm, struct warp *wa
     const bool has_other_lanes = warp->active != lanes_before && finished->work != WORK_EXIT;
     stall(sm, warp, finished, WT_STALL_BRANCH,
           warp->ready_at + delay_cycles + (has_other_lanes ? config->diverge_cycles : 0));
-    prepare(true, sm, warp, now, has_jumped);
+    prepare(sm, warp, now, has_jumped);
     return true;
 }
 
 // False if the warp has nothing more to issue for now.
-ALWAYS_INLINE bool issue(bool may_report, struct sm *sm, struct scheduler *scheduler,
-                         struct warp *warp, cycle now) {
+ALWAYS_INLINE bool issue(struct sm *sm, struct scheduler *scheduler, struct warp *warp, cycle now) {
     const struct timing *timing = warp->next;
-    const unsigned pipe = timing->pipe;
-    const wt_stall wait = scheduler->pipe_opens_at[pipe] > warp->ready_at ? timing->closed_stall
-                                                                          : WT_STALL_NOT_SELECTED;
-    const cycle halt_cycles = later(
-        timing->halt_cycles,
-        read_registers(scheduler, timing->bank_reads[scheduler->last_slot == warp->slot], now) -
-            timing->read_lag_cycles);
-    scheduler_halt(scheduler, now, halt_cycles);
-    charge_issue(may_report, sm, warp, wait, now, halt_cycles);
-    scheduler->last_slot = warp->slot;
-    scheduler->greedy_warp = timing->yields ? 0 : bit(warp->slot);
-
-    const double started_at = serve(&scheduler->pipes[pipe], (double)now, timing->interval_cycles);
-    scheduler->pipe_opens_at[pipe] = (cycle)scheduler->pipes[pipe].free_at - timing->backlog_cycles;
+    const wt_stall wait = last_wait(scheduler, warp, timing);
+    const cycle halt_cycles = take_cycle(scheduler, warp->slot, timing, now);
+    if (sm->reports_spans)
+        report_issue(sm, warp, wait, now, halt_cycles);
+    else
+        charge_issue(warp, timing, wait, now, halt_cycles);
+    const double started_at = enter_pipe(scheduler, timing, now);
     if (!timing->is_simple)
         send_to_unit(sm, warp, now, started_at);
 
     if (timing == warp->last)
         return finish_step(sm, warp, now);
     warp->next++;
-    prepare(may_report, sm, warp, now, false);
+    prepare(sm, warp, now, false);
     return true;
 }
 
-// Whether issuing the warp's next instruction touches nothing that other schedulers share.
-ALWAYS_INLINE bool is_private(const struct warp *warp) {
+// Issues any instruction, or a pair, and sets the scheduler's next cycle.
+__attribute__((noinline)) static void issue_any(struct sm *sm, struct scheduler *scheduler,
+                                                struct warp *warp, cycle now) {
+    bool goes_on = true;
+    do
+        goes_on = issue(sm, scheduler, warp, now);
+    while (goes_on && warp->ready_at == now && scheduler->pipe_opens_at[warp->next->pipe] <= now);
+    scheduler->next_at = scheduler_next_turn(scheduler, now);
+    if (goes_on)
+        scheduler_sleep(scheduler, warp->slot, warp->next->pipe, now,
+                        later(warp->ready_at, now + 1));
+}
+
+// Whether the warp's next instruction, and the wait for the one after it, concern only the warp and
+// its scheduler.
+ALWAYS_INLINE bool is_plain(const struct scheduler *scheduler, const struct warp *warp) {
     const struct timing *timing = warp->next;
-    if (!timing->is_simple || timing->stall_cycles == 0)
-        return false;
-    if (timing == warp->last)
-        return warp->end == STEP_JUMPED && !timing->needs_fetch[true];
-    return !timing[1].needs_fetch[false] && !needs_operand(warp, timing + 1);
+    return timing->is_plain && timing != warp->last && !needs_operand(scheduler, timing + 1);
+}
+
+// Nor can other schedulers tell when a warp jumps.
+ALWAYS_INLINE bool is_plain_jump(const struct warp *warp) {
+    const struct timing *timing = warp->next;
+    return timing == warp->last && warp->end == STEP_JUMPED && timing->is_simple &&
+           timing->stall_cycles > 0 && !timing->needs_fetch[true];
+}
+
+// As issue_any, for a plain instruction, and for those that follow it before `horizon` while the
+// scheduler would be sure to choose this warp again. Most instructions go this way.
+ALWAYS_INLINE void issue_plainly(struct scheduler *scheduler, unsigned slot, struct warp *warp,
+                                 cycle now, cycle horizon) {
+    for (const struct timing *timing = warp->next;;) {
+        const wt_stall wait = last_wait(scheduler, warp, timing);
+        const bool yields = timing->yields;
+        if (timing->stall_cycles == 0)
+            __builtin_unreachable();
+        charge_issue(warp, timing, wait, now, take_cycle(scheduler, slot, timing, now));
+        enter_pipe(scheduler, timing, now);
+        warp->next = ++timing;
+        FOR_LANES_IN (scoreboard, timing->wait_mask)
+            charge(warp, timing, warp->scoreboard_stall[scoreboard],
+                   warp->scoreboard_free_at[scoreboard]);
+
+        const cycle others_at = scheduler_next_turn(scheduler, now);
+        const cycle again_at = later(warp->ready_at, scheduler->pipe_opens_at[timing->pipe]);
+        if (again_at + yields > others_at || again_at >= horizon || !is_plain(scheduler, warp)) {
+            scheduler->next_at = others_at;
+            scheduler_sleep(scheduler, slot, timing->pipe, now, warp->ready_at);
+            return;
+        }
+        now = again_at;
+        scheduler_wake(scheduler, now);
+        scheduler->last_pipe = timing->pipe;
+    }
 }
 
 // Runs a scheduler's cycle at `now`, which is the SM's time, and then goes on alone for as long as
 // the others cannot tell. They can affect it only by releasing a barrier, or by making room for a
 // block, which will not start before `horizon`.
-ALWAYS_INLINE void run_scheduler(bool may_report, struct sm *sm, struct scheduler *scheduler,
-                                 cycle now, cycle horizon) {
+// Kept out of line, which leaves the scheduler's address in a register.
+__attribute__((noinline)) static void run_scheduler(struct sm *sm, struct scheduler *scheduler,
+                                                    cycle now, cycle horizon) {
     for (const cycle sm_now = now; now == sm_now || (now < horizon && !scheduler->at_barrier);
          now = scheduler->next_at) {
         scheduler_wake(scheduler, now);
-        cycle retry_at = scheduler->issue_free_at > now ? scheduler->issue_free_at : NEVER;
+        cycle retry_at = scheduler->issue_free_at;
         const unsigned slot =
-            retry_at == NEVER ? scheduler_choose(scheduler, now, &retry_at) : NO_SLOT;
-        if (slot != NO_SLOT) {
-            struct warp *warp = scheduler->warps[slot];
-            if (now != sm_now && !is_private(warp))
-                return;
-            scheduler_take(scheduler, slot);
-            bool goes_on = true;
-            do // twice for a pair
-                goes_on = issue(may_report, sm, scheduler, warp, now);
-            while (goes_on && warp->ready_at == now &&
-                   scheduler->pipe_opens_at[warp->next->pipe] <= now);
-            if (goes_on)
-                scheduler_sleep(scheduler, slot, warp->next->pipe, now,
-                                later(warp->ready_at, now + 1));
-            retry_at = scheduler_next_turn(scheduler);
+            retry_at <= now ? scheduler_choose(scheduler, now, &retry_at) : NO_SLOT;
+        if (slot == NO_SLOT) {
+            scheduler->next_at =
+                earlier(scheduler->ready ? retry_at : NEVER, scheduler_next_wake(scheduler, now));
+            continue;
         }
-        scheduler->next_at =
-            earlier(scheduler->ready ? retry_at : NEVER, scheduler_next_wake(scheduler, now));
+        struct warp *warp = scheduler->warps[slot];
+        const bool is_private = is_plain(scheduler, warp);
+        if (!is_private && now != sm_now && !is_plain_jump(warp))
+            return;
+        scheduler_take(scheduler, slot);
+        if (is_private && !sm->reports_spans)
+            issue_plainly(scheduler, slot, warp, now, scheduler->at_barrier ? now : horizon);
+        else
+            issue_any(sm, scheduler, warp, now);
     }
-}
-
-// Kept out of line, which leaves the scheduler's address in a register.
-__attribute__((noinline)) static void run_quietly(struct sm *sm, struct scheduler *scheduler,
-                                                  cycle now, cycle horizon) {
-    run_scheduler(false, sm, scheduler, now, horizon);
-}
-
-__attribute__((noinline)) static void run_reporting(struct sm *sm, struct scheduler *scheduler,
-                                                    cycle now, cycle horizon) {
-    run_scheduler(true, sm, scheduler, now, horizon);
 }
 
 cycle issue_until(struct sm *sm, cycle until) {
@@ -260,6 +313,6 @@ cycle issue_until(struct sm *sm, cycle until) {
             return now;
         struct scheduler *scheduler = &sm->schedulers[first % MAX_SCHEDULERS];
         const cycle horizon = earlier(end, now + sm->costs.turnaround_cycles);
-        (sm->reports_spans ? run_reporting : run_quietly)(sm, scheduler, now, horizon);
+        run_scheduler(sm, scheduler, now, horizon);
     }
 }

@@ -183,11 +183,14 @@ static inline void scheduler_take(struct scheduler *scheduler, unsigned slot) {
     scheduler->wanting[scheduler->last_pipe] &= ~bit(slot);
 }
 
-// After an issue: the first cycle at which a warp that is already ready might follow.
-static inline cycle scheduler_next_turn(const struct scheduler *scheduler) {
+// After an issue: the first cycle at which a warp that is ready or asleep might follow.
+static inline cycle scheduler_next_turn(const struct scheduler *scheduler, cycle now) {
     const bool has_choice = scheduler->ready & ~scheduler->wanting[scheduler->last_pipe];
-    return later(scheduler->issue_free_at,
-                 has_choice ? 0 : scheduler->pipe_opens_at[scheduler->last_pipe]);
+    if (has_choice && scheduler->issue_free_at == scheduler->halted_until)
+        return earlier(scheduler->issue_free_at, scheduler->first_long_wake);
+    const cycle turn_at = later(scheduler->issue_free_at,
+                                has_choice ? 0 : scheduler->pipe_opens_at[scheduler->last_pipe]);
+    return earlier(scheduler->ready ? turn_at : NEVER, scheduler_next_wake(scheduler, now));
 }
 
 #endif

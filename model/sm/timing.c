@@ -259,6 +259,7 @@ bool timings_create(struct timings *timings, struct arena *arena, const struct g
         if (prints(program, instruction))
             timings->items[i] = printf_timing(gpu, *instruction);
         add_control_costs(&timings->items[i], &gpu->issue, program, instruction);
+        timings->items[i].is_plain = timings->items[i].is_simple && timings->items[i].stall_cycles > 0;
         timings->items[i].counters = &counters[i];
         timings->code_bytes = instruction->code_offset + LONGEST_INSTRUCTION_BYTES;
         if (instruction->work == WORK_WAIT && instruction->drain_scoreboard < SCOREBOARDS)
@@ -273,6 +274,8 @@ void timings_add_fetch(struct timings *timings, const struct program *program) {
         timing->needs_fetch[false] = i == 0 || timing[-1].code_offset / CODE_LINE_BYTES !=
                                                    timing->code_offset / CODE_LINE_BYTES;
         timing->needs_fetch[true] = true;
+        if (i > 0 && timing->needs_fetch[false])
+            timing[-1].is_plain = false;
     }
 }
 

@@ -44,6 +44,7 @@ struct timing {
     uint8_t closed_stall;                      // what waiting for its pipe is called
     bool yields;
     bool is_simple; // a pipe and a stall count say it all
+    bool is_plain;  // is simple, and the next instruction is neither paired with it nor fetched
     bool is_return;
     bool reads_operand_cache;
     bool reads_a_from_shared; // a warpgroup product

@@ -92,16 +92,17 @@ static bool read_key(const struct reader *reader, const config_setting_t *settin
     const char *name = config_setting_name(setting);
     if (strcmp(name, "include") == 0)
         return FAIL(reader->error, "a workload has no include; give a card's config with --gpu");
-    struct suggestion nearest = {.typed = name};
-    suggestion_offer(&nearest, "launches");
     const struct launch_key *key = NULL;
     for (size_t i = 0; (key = launch_key_at(i)) != NULL; i++) {
         void *member = (char *)launch + key->offset;
         if (strcmp(name, key->name) == 0)
             return key->kind == KEY_WORD ? read_word(reader, setting, name, member)
                                          : read_list(reader, setting, name, member);
-        suggestion_offer(&nearest, key->name);
     }
+    struct suggestion nearest = {.typed = name};
+    suggestion_offer(&nearest, "launches");
+    for (size_t i = 0; (key = launch_key_at(i)) != NULL; i++)
+        suggestion_offer(&nearest, key->name);
     return FAIL_UNKNOWN(reader->error, "workload key", &nearest,
                         "docs/reference/formats.md lists the keys");
 }
