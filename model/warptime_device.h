@@ -91,7 +91,7 @@ double wt_stream_record(wt_device *device, wt_stream stream);
 void wt_stream_wait(wt_device *device, wt_stream stream, double until_us);
 
 // The host's place on the timeline, which calls and waits advance.
-double wt_host_time(const wt_device *device);
+double wt_host_time(wt_device *device);
 // For an event, or to count time that the program spent outside its calls.
 void wt_host_wait(wt_device *device, double until_us);
 void wt_host_wait_stream(wt_device *device, wt_stream stream);
@@ -106,6 +106,7 @@ void wt_graph_end(wt_device *device);
 typedef struct wt_order {
     wt_stream stream;    // a graph's node has the graph's
     bool is_synchronous; // cudaMemcpy, not cudaMemcpyAsync: the host waits as CUDA says it does
+    bool may_lag; // `end_us` is not needed. A call that waits for it all the same clears this
     double after_us;
     double end_us; // set by the call
 } wt_order;
@@ -254,6 +255,12 @@ typedef struct wt_call {
 // Times a launch and computes its values. The result lasts until the next launch.
 const wt_result *wt_device_launch(wt_device *device, wt_function *function, const wt_call *call,
                                   wt_order *order, wt_error *error);
+
+// The same without the result. If the order may lag, it may return once the values are computed,
+// and time the launch on another thread. Any call that gives a time or waits for one waits for that
+// first, and a launch that then turns out not to be timeable is a warning in the log.
+bool wt_device_submit(wt_device *device, wt_function *function, const wt_call *call,
+                      wt_order *order, wt_error *error);
 
 // What kernels have printed since the last call, or NULL if nothing. Free it with wt_text_free.
 char *wt_device_take_output(wt_device *device);

@@ -101,6 +101,10 @@ struct memory *memory_create_replica(wt_error *error);
 bool memory_replicate(struct memory *memory, size_t allocation, struct allocation_info info,
                       uint64_t pointer, const uint8_t *bytes, wt_error *error);
 
+// A replica of all a flat memory's allocations, with its own copy of those that are `wanted`, by
+// number. The others read as zeros.
+struct memory *memory_snapshot(const struct memory *flat, const bool *wanted, wt_error *error);
+
 // ---- Allocations
 
 // Adds the next allocation, which holds `fill` and takes over its file.

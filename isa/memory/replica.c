@@ -3,6 +3,7 @@
 #include "isa/memory/allocation.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 struct memory *memory_create_replica(wt_error *error) {
     struct memory *memory = memory_create(UINT64_MAX, error);
@@ -44,6 +45,46 @@ bool memory_replicate(struct memory *memory, size_t allocation, struct allocatio
     const struct fill fill = {.type = element_type_named(text_of("u8"), error)};
     return replica_put(memory, allocation,
                        (struct allocation){info, pointer, (uint8_t *)bytes, fill}, error);
+}
+
+struct numbered_pointer {
+    uint64_t pointer;
+    size_t number;
+};
+
+static int by_rising_pointer(const void *left, const void *right) {
+    const struct numbered_pointer *a = left, *b = right;
+    return (a->pointer > b->pointer) - (a->pointer < b->pointer);
+}
+
+static bool replicate_as_now(struct memory *replica, const struct memory *flat, size_t number,
+                             bool is_wanted, wt_error *error) {
+    const struct allocation *original = &flat->allocations.items[number];
+    if (!original->bytes) // it has been released
+        return true;
+    uint8_t *bytes = is_wanted ? arena_alloc(&replica->pages, 1, padded_bytes(original)) : NULL;
+    if (bytes)
+        memory_read(flat, allocation_address(number), bytes, original->info.size_bytes);
+    return (bytes || !is_wanted || OUT_OF_MEMORY(error)) &&
+           memory_replicate(replica, number, original->info, original->pointer, bytes, error);
+}
+
+struct memory *memory_snapshot(const struct memory *flat, const bool *wanted, wt_error *error) {
+    const size_t count = flat->allocations.count;
+    struct numbered_pointer *order = calloc(count + 1, sizeof *order);
+    struct memory *replica = order || OUT_OF_MEMORY(error) ? memory_create_replica(error) : NULL;
+    bool ok = replica != NULL;
+    for (size_t i = 0; ok && i < count; i++)
+        order[i] = (struct numbered_pointer){flat->allocations.items[i].pointer, i};
+    if (ok)
+        qsort(order, count, sizeof *order, by_rising_pointer);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = replicate_as_now(replica, flat, order[i].number, wanted[order[i].number], error);
+    free(order);
+    if (ok)
+        return replica;
+    memory_free(replica);
+    return NULL;
 }
 
 // A pointer between two allocations counts from the nearer one.

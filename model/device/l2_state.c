@@ -1,6 +1,7 @@
 #include "model/device/l2_state.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // A physical line has 31 bits. Allocations start in the lower half, and local memory far above.
 enum { ALLOCATION_LINE_MASK = (1 << 30) - 1, FIRST_LOCAL_LINE = 3 << 29 };
@@ -19,6 +20,30 @@ bool device_track_l2(struct device *device, const struct gpu_config *gpu, wt_err
         return OUT_OF_MEMORY(error);
     contents_create(device->contents, gpu);
     return true;
+}
+
+static void *duplicate(const void *bytes, size_t size_bytes) {
+    void *copy = malloc(size_bytes);
+    return copy ? memcpy(copy, bytes, size_bytes) : NULL;
+}
+
+bool device_snapshot(struct device *copy, const struct device *device, const bool *wanted,
+                     wt_error *error) {
+    *copy = (struct device){.memory = memory_snapshot(device->memory, wanted, error),
+                            .contents = duplicate(device->contents, sizeof *device->contents),
+                            .first_pointer = device->first_pointer};
+    bool ok = copy->memory && copy->contents &&
+              ARRAY_RESERVE(&copy->placements, device->placements.count);
+    for (size_t i = 0; ok && i < device->placements.count; i++) {
+        struct placement placement = device->placements.items[i];
+        if (placement.stamps) {
+            placement.stamps =
+                duplicate(placement.stamps, placement.lines * sizeof *placement.stamps);
+            ok = placement.stamps != NULL;
+        }
+        copy->placements.items[copy->placements.count++] = placement;
+    }
+    return ok || OUT_OF_MEMORY(error);
 }
 
 static struct placements placements_of(const struct device *device) {

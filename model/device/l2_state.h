@@ -12,6 +12,10 @@ bool device_create_lasting(struct device *device, const struct gpu_config *gpu, 
 // The same for a device that has its memory already.
 bool device_track_l2(struct device *device, const struct gpu_config *gpu, wt_error *error);
 
+// A copy that later work does not change, with the bytes of the allocations that are `wanted`.
+bool device_snapshot(struct device *copy, const struct device *device, const bool *wanted,
+                     wt_error *error);
+
 // Call these after adding an allocation and before releasing it. The first does nothing twice.
 bool device_place(struct device *device, size_t allocation, wt_error *error);
 void device_unplace(struct device *device, size_t allocation);

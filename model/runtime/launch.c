@@ -1,5 +1,6 @@
 // A launch is computed first, on a view, which tells whether it repeats an earlier one. If not, it
-// is timed on the memory as it was. Only then do its writes and its lines reach the device.
+// is timed on the memory as it was, or on a snapshot of that. Only then do its writes and its lines
+// reach the device.
 #include "isa/arguments/parameters.h"
 #include "isa/base/demangle.h"
 #include "isa/exec/execute_all.h"
@@ -121,7 +122,9 @@ static bool compute(struct launch *launch) {
     if (device->skips_values)
         return guess_outcome(device, launch->function, launch->call->parameters, outcome) ||
                OUT_OF_MEMORY(launch->error) || fail_as(launch, WT_FAILURE_OUT_OF_MEMORY);
-    const struct execute_options options = {.threads = device->options.threads,
+    const int64_t idle_threads =
+        (int64_t)device->options.threads - backlog_busy_threads(&device->backlog);
+    const struct execute_options options = {.threads = (unsigned)later(idle_threads, 1),
                                             .resident_blocks =
                                                 (uint32_t)resident_blocks(simulation),
                                             .wants_trace = true};
@@ -201,70 +204,85 @@ static json_t *describe(struct launch *launch, const wt_result *result) {
     return prediction;
 }
 
-static const struct timed_before *time_afresh(struct launch *launch,
-                                              struct launch_signature signature) {
+static bool time_now(struct launch *launch, struct timed_before *timed) {
     wt_device *device = launch->device;
-    struct timed_before timed = {signature,
-                                 job_predict(&launch->job, &device->options, launch->error), 0, 0};
-    json_t *prediction = timed.result ? describe(launch, timed.result) : NULL;
-    json_object_set_new(prediction, "dynamic_shared_bytes",
-                        json_count(launch->job.launch.dynamic_shared_bytes));
-    if (!prediction || !log_prediction(&device->log, prediction, &timed.timing, launch->error)) {
-        wt_result_free(timed.result);
+    timed->result = job_predict(&launch->job, &device->options, launch->error);
+    json_t *prediction = timed->result ? describe(launch, timed->result) : NULL;
+    backlog_settle(&device->backlog); // predictions are logged in order
+    if (!prediction ||
+        !log_prediction(&device->log, &launch->job, prediction, timed->timing, launch->error)) {
+        wt_result_free(timed->result);
         if (device->skips_values && launch->error->status == WT_KERNEL_FAULT)
             error_locate(launch->error, "with --skip-values, which may be the cause");
-        fail_as(launch, WT_FAILURE_UNSUPPORTED);
+        return fail_as(launch, WT_FAILURE_UNSUPPORTED);
+    }
+    if (launch->may_be_saved)
+        timed->saved =
+            save_launch(device, launch->function, launch->call, launch->on_device.is_code_cached,
+                        &launch->outcome.lines, timed->result);
+    return true;
+}
+
+// --full has threads of its own, a guessed outcome does not say what to copy, and explanations and
+// saved launches follow from the result.
+static struct side_timing *time_on_the_side(struct launch *launch, const wt_order *order) {
+    wt_device *device = launch->device;
+    if (!order->may_lag || device->options.threads == 1 || device->options.full ||
+        device->skips_values || device->explains || launch->may_be_saved)
+        return NULL;
+    backlog_advance(&device->backlog, device->options.threads - 1);
+    return side_timing_start(&launch->job, &launch->outcome,
+                             launch->function->is_timed_on_old_memory);
+}
+
+static const struct timed_before *time_afresh(struct launch *launch, const wt_order *order,
+                                              struct launch_signature signature,
+                                              struct side_timing **side) {
+    wt_device *device = launch->device;
+    struct timed_before timed = {signature, .timing = device->log.timing_count++};
+    if (!make_room_for_timing(&launch->function->timings)) {
+        (void)(OUT_OF_MEMORY(launch->error) || fail_as(launch, WT_FAILURE_OUT_OF_MEMORY));
         return NULL;
     }
+    *side = time_on_the_side(launch, order);
+    if (!*side && !time_now(launch, &timed))
+        return NULL;
     if (signature.l2.pinned_lines > 0)
         wt_device_warn(device, "a kernel's accesses to mapped memory are timed over the bus as if "
                                "no copy were using it; the host's own accesses take no time");
-    if (launch->may_be_saved)
-        timed.saved =
-            save_launch(device, launch->function, launch->call, launch->on_device.is_code_cached,
-                        &launch->outcome.lines, timed.result);
-    const struct timed_before *kept = remember_timing(&launch->function->timings, timed);
-    if (!kept)
-        (void)(OUT_OF_MEMORY(launch->error) || fail_as(launch, WT_FAILURE_OUT_OF_MEMORY));
-    return kept;
+    return remember_timing(&launch->function->timings, timed);
 }
 
-// A kernel leaves room for others only if it leaves both block slots and throughput.
-static struct demand demand_of(const struct launch *launch, const wt_result *result) {
-    const struct simulation *simulation = &launch->simulation;
-    const double sms = smaller((double)simulation->blocks / simulation->gpu->chip.sms, 1);
-    const double throughput = result->usage_count ? result->usages[0].fraction * sms : 0;
-    return (struct demand){.engine = ENGINE_SMS,
-                           .alone_us = result->duration_us,
-                           .share = larger(result->waves, throughput),
-                           .needs_share = launch->call->is_cooperative};
-}
-
-static const wt_result *run(struct launch *launch, wt_order *order) {
+static const struct timed_before *run(struct launch *launch, wt_order *order) {
     wt_device *device = launch->device;
     if (!prepare(launch) || !compute(launch))
         return NULL;
+    backlog_advance(&device->backlog, order->may_lag ? device->options.threads : 0);
     const struct launch_signature signature = signature_of(launch);
-    const struct timed_before *repeated = find_repeat(&launch->function->timings, &signature);
-    const struct timed_before *timed = repeated ? repeated : time_afresh(launch, signature);
-    struct placed placed;
-    if (!timed ||
-        !runtime_place(device, order, demand_of(launch, timed->result), &placed, launch->error))
+    struct computed operation = {
+        .logged.kind = OPERATION_KERNEL,
+        .demand = {.engine = ENGINE_SMS, .needs_share = launch->call->is_cooperative},
+        .timings = &launch->function->timings};
+    const struct timed_before *timed = find_repeat(operation.timings, &signature);
+    operation.logged.is_repeat = timed != NULL;
+    timed = timed ? timed : time_afresh(launch, order, signature, &operation.side);
+    if (!timed)
         return NULL;
+    operation.logged.timing = timed->timing;
+    operation.awaits_timing = !timed->result;
+    if (timed->result)
+        set_kernel_demand(&operation.demand, &launch->job, timed->result);
     const struct program *program = launch->simulation.program;
     fetch_code(&device->code, &launch->function->fetch,
                program->instructions[program->instruction_count - 1].code_offset,
                launch->simulation.gpu);
     saver_note_call(&device->saver, program->name, timed->saved);
     device_use_lines(&device->card, &launch->outcome.lines);
-    if (log_kernel(&device->log, placed, timed->timing, repeated != NULL, launch->error))
-        return timed->result;
-    fail_as(launch, WT_FAILURE_OUT_OF_MEMORY);
-    return NULL;
+    return runtime_place(device, operation, order, launch->error) ? timed : NULL;
 }
 
-const wt_result *wt_device_launch(wt_device *device, wt_function *function, const wt_call *call,
-                                  wt_order *order, wt_error *error) {
+static const struct timed_before *submit(wt_device *device, wt_function *function,
+                                         const wt_call *call, wt_order *order, wt_error *error) {
     if (call->size != sizeof *call) {
         (void)FAIL_AS(
             device, WT_FAILURE_INVALID_VALUE, error,
@@ -273,18 +291,30 @@ const wt_result *wt_device_launch(wt_device *device, wt_function *function, cons
         return NULL;
     }
     struct launch launch = {.device = device, .function = function, .call = call, .error = error};
-    const wt_result *result =
+    const struct timed_before *timed =
         runtime_check_order(device, order, error) ? run(&launch, order) : NULL;
-    if (!result && device->failure >= WT_FAILURE_ILLEGAL_ADDRESS)
+    if (!timed && device->failure >= WT_FAILURE_ILLEGAL_ADDRESS)
         (void)log_fault(&device->log, error->message, &(wt_error){0});
-    else if (!result)
+    else if (!timed)
         wt_device_warn(device, error->message);
     if (launch.view)
         memory_commit(launch.view);
     memory_free(launch.view);
     launch_outcome_free(&launch.outcome);
     arena_free(&launch.arena);
-    return result;
+    return timed;
+}
+
+bool wt_device_submit(wt_device *device, wt_function *function, const wt_call *call,
+                      wt_order *order, wt_error *error) {
+    return submit(device, function, call, order, error) != NULL;
+}
+
+const wt_result *wt_device_launch(wt_device *device, wt_function *function, const wt_call *call,
+                                  wt_order *order, wt_error *error) {
+    order->may_lag = false;
+    const struct timed_before *timed = submit(device, function, call, order, error);
+    return timed ? timed->result : NULL;
 }
 
 static char *take_text(struct string *string) {

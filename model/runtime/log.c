@@ -63,31 +63,31 @@ static json_t *timing_name(const struct log *log, uint64_t timing) {
     return json_sprintf("%s:%" PRIu64, log->process, timing);
 }
 
-bool log_prediction(struct log *log, json_t *prediction, uint64_t *timing, wt_error *error) {
-    *timing = log->timing_count++;
+bool log_lag(struct log *log, bool is_lagging, wt_error *error) {
+    return append(log, json_pack("{sb}", "lagging", is_lagging), error);
+}
+
+bool log_prediction(struct log *log, const struct job *job, json_t *prediction, uint64_t timing,
+                    wt_error *error) {
+    json_object_set_new(prediction, "dynamic_shared_bytes",
+                        json_count(job->launch.dynamic_shared_bytes));
     return append(
-        log, json_pack("{so so}", "timing", timing_name(log, *timing), "prediction", prediction),
+        log, json_pack("{so so}", "timing", timing_name(log, timing), "prediction", prediction),
         error);
 }
 
-static json_t *operation_line(enum operation_kind kind, struct placed placed) {
-    return json_pack("{ss sI so so}", "kind", operation_kind_names[kind], "stream",
-                     (json_int_t)placed.stream, "start_us", json_number(placed.start_us),
-                     "duration_us", json_number(placed.duration_us));
-}
-
-bool log_kernel(struct log *log, struct placed placed, uint64_t timing, bool is_repeat,
-                wt_error *error) {
-    json_t *line = operation_line(OPERATION_KERNEL, placed);
-    json_object_set_new(line, "timing", timing_name(log, timing));
-    json_object_set_new(line, "repeat", json_boolean(is_repeat));
-    return append(log, line, error);
-}
-
-bool log_transfer(struct log *log, struct placed placed, enum operation_kind kind, const char *name,
-                  uint64_t bytes, wt_error *error) {
-    json_t *line = operation_line(kind, placed);
-    json_object_set_new(line, "name", json_string(name));
-    json_object_set_new(line, "bytes", json_count((double)bytes));
+bool log_operation(struct log *log, const struct logged_operation *operation, struct placed placed,
+                   wt_error *error) {
+    json_t *line =
+        json_pack("{ss sI so so}", "kind", operation_kind_names[operation->kind], "stream",
+                  (json_int_t)placed.stream, "start_us", json_number(placed.start_us),
+                  "duration_us", json_number(placed.duration_us));
+    if (operation->kind == OPERATION_KERNEL) {
+        json_object_set_new(line, "timing", timing_name(log, operation->timing));
+        json_object_set_new(line, "repeat", json_boolean(operation->is_repeat));
+    } else {
+        json_object_set_new(line, "name", json_string(operation->name));
+        json_object_set_new(line, "bytes", json_count((double)operation->bytes));
+    }
     return append(log, line, error);
 }

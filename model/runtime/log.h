@@ -5,10 +5,12 @@
 //     a prediction   timing (a name for it), prediction (as `predict` prints it, and any html)
 //     a kernel       kind, stream, start_us, duration_us, timing, repeat
 //     a transfer     kind, stream, start_us, duration_us, name, bytes
+//     a change       lagging (whether operations have been computed that are not yet in the log)
 #ifndef WARPTIME_MODEL_RUNTIME_LOG_H
 #define WARPTIME_MODEL_RUNTIME_LOG_H
 
 #include "model/runtime/timeline.h"
+#include "model/study/job.h"
 #include "model/study/json.h"
 
 enum operation_kind { OPERATION_KERNEL, OPERATION_COPY, OPERATION_MEMSET, OPERATION_KINDS };
@@ -31,11 +33,20 @@ void log_close(struct log *log);
 // A repeat is left out, and so are all after the first few hundred.
 bool log_warning(struct log *log, const char *text, wt_error *error);
 bool log_fault(struct log *log, const char *text, wt_error *error); // a warning that never is
-// Takes the prediction over, and sets the number by which launches refer to it.
-bool log_prediction(struct log *log, json_t *prediction, uint64_t *timing, wt_error *error);
-bool log_kernel(struct log *log, struct placed placed, uint64_t timing, bool is_repeat,
-                wt_error *error);
-bool log_transfer(struct log *log, struct placed placed, enum operation_kind kind, const char *name,
-                  uint64_t bytes, wt_error *error);
+bool log_lag(struct log *log, bool is_lagging, wt_error *error);
+// Takes the prediction over. Launches refer to it by `timing`, a value of `timing_count`.
+bool log_prediction(struct log *log, const struct job *job, json_t *prediction, uint64_t timing,
+                    wt_error *error);
+
+struct logged_operation {
+    enum operation_kind kind;
+    uint64_t timing; // of a kernel
+    bool is_repeat;
+    char name[32]; // of a transfer
+    uint64_t bytes;
+};
+
+bool log_operation(struct log *log, const struct logged_operation *operation, struct placed placed,
+                   wt_error *error);
 
 #endif

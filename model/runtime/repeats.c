@@ -28,22 +28,45 @@ const struct timed_before *find_repeat(const struct timings_so_far *timings,
     return NULL;
 }
 
+bool make_room_for_timing(struct timings_so_far *timings) {
+    return ARRAY_RESERVE(&timings->list, timings->list.count + 1);
+}
+
 const struct timed_before *remember_timing(struct timings_so_far *timings,
                                            struct timed_before timed) {
-    if (timings->list.count == MOST_TIMINGS) {
-        struct timed_before *slot = &timings->list.items[timings->oldest++ % MOST_TIMINGS];
+    const bool is_full = timings->list.count == MOST_TIMINGS;
+    struct timed_before *slot =
+        &timings->list.items[is_full ? timings->oldest++ % MOST_TIMINGS : timings->list.count++];
+    if (is_full)
         wt_result_free(slot->result);
-        *slot = timed;
-        return slot;
+    *slot = timed;
+    return slot;
+}
+
+void complete_timing(struct timings_so_far *timings, uint64_t timing, wt_result *result) {
+    for (size_t i = 0; i < timings->list.count; i++) {
+        struct timed_before *timed = &timings->list.items[i];
+        if (timed->timing == timing) {
+            *timed = result ? *timed : (struct timed_before){.timing = timing};
+            timed->result = result;
+            return;
+        }
     }
-    if (ARRAY_PUSH(&timings->list, timed))
-        return &timings->list.items[timings->list.count - 1];
-    wt_result_free(timed.result);
-    return NULL;
+    wt_result_free(result);
 }
 
 void timings_so_far_free(struct timings_so_far *timings) {
     for (size_t i = 0; i < timings->list.count; i++)
         wt_result_free(timings->list.items[i].result);
     free(timings->list.items);
+}
+
+// A kernel leaves room for others only if it leaves both block slots and throughput.
+void set_kernel_demand(struct demand *demand, const struct job *job, const wt_result *result) {
+    const uint32_t *grid = job->launch.grid;
+    const double blocks = (double)grid[0] * grid[1] * grid[2];
+    const double sms = smaller(blocks / gpu_config_of(job->gpu)->chip.sms, 1);
+    const double throughput = result->usage_count ? result->usages[0].fraction * sms : 0;
+    demand->alone_us = result->duration_us;
+    demand->share = larger(result->waves, throughput);
 }

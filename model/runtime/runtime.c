@@ -1,6 +1,7 @@
 // Making a device, and its calls that only touch the timeline.
 #include "model/runtime/runtime.h"
 
+#include "isa/base/parallel.h"
 #include "model/workload/launch_text.h"
 
 #include <stdlib.h>
@@ -42,7 +43,7 @@ static bool read_request(wt_device *device, json_t *request, json_error_t *synta
     if (!parse_choice("timer", timer_name, timer_names, &timer, error))
         return false;
     device->timer = timer;
-    device->options = (wt_options){.full = full, .threads = (unsigned)threads};
+    device->options = (wt_options){.full = full, .threads = thread_count((unsigned)threads)};
     device->skips_values = skips_values;
     device->explains = explains || has_page;
     device->has_page = has_page;
@@ -64,6 +65,7 @@ wt_device *wt_device_create(const char *request_json, wt_error *error) {
         wt_device_free(device);
         return NULL;
     }
+    backlog_create(&device->backlog, &device->timeline, &device->log);
     device->heap.size_bytes = DEFAULT_HEAP_BYTES;
     return device;
 }
@@ -71,6 +73,7 @@ wt_device *wt_device_create(const char *request_json, wt_error *error) {
 void wt_device_free(wt_device *device) {
     if (!device)
         return;
+    backlog_settle(&device->backlog);
     runtime_free_modules(device);
     device_free(&device->card);
     free(device->ranges.items);
@@ -105,9 +108,8 @@ bool runtime_check_order(wt_device *device, const wt_order *order, wt_error *err
                    "there is no stream %u; make one with wt_stream_create", order->stream);
 }
 
-bool runtime_place(wt_device *device, wt_order *order, struct demand demand, struct placed *placed,
-                   wt_error *error) {
-    return timeline_place(&device->timeline, order, demand, placed) || OUT_OF_MEMORY(error) ||
+bool runtime_place(wt_device *device, struct computed operation, wt_order *order, wt_error *error) {
+    return backlog_add(&device->backlog, operation, order, error) ||
            runtime_fail(device, WT_FAILURE_OUT_OF_MEMORY);
 }
 
@@ -122,35 +124,38 @@ bool wt_stream_create(wt_device *device, bool is_non_blocking, wt_stream *stream
 }
 
 double wt_stream_record(wt_device *device, wt_stream stream) {
-    return timeline_record(&device->timeline, known(device, stream));
+    return timeline_record(settled_timeline(device), known(device, stream));
 }
 
 void wt_stream_wait(wt_device *device, wt_stream stream, double until_us) {
-    timeline_hold_stream(&device->timeline, known(device, stream), until_us);
+    timeline_hold_stream(settled_timeline(device), known(device, stream), until_us);
 }
 
-double wt_host_time(const wt_device *device) {
-    return device->timeline.host_us;
+double wt_host_time(wt_device *device) {
+    return settled_timeline(device)->host_us;
 }
 
 void wt_host_wait(wt_device *device, double until_us) {
-    device->timeline.host_us = larger(device->timeline.host_us, until_us);
+    struct timeline *timeline = settled_timeline(device);
+    timeline->host_us = larger(timeline->host_us, until_us);
 }
 
 void wt_host_wait_stream(wt_device *device, wt_stream stream) {
-    timeline_hold_host(&device->timeline,
-                       timeline_ready_us(&device->timeline, known(device, stream)));
+    struct timeline *timeline = settled_timeline(device);
+    timeline_hold_host(timeline, timeline_ready_us(timeline, known(device, stream)));
 }
 
 void wt_host_wait_device(wt_device *device) {
-    timeline_hold_host(&device->timeline, device->timeline.idle_us);
+    struct timeline *timeline = settled_timeline(device);
+    timeline_hold_host(timeline, timeline->idle_us);
 }
 
 double wt_graph_begin(wt_device *device, wt_stream stream) {
-    timeline_begin_graph(&device->timeline, known(device, stream));
-    return device->timeline.graph.start_us;
+    struct timeline *timeline = settled_timeline(device);
+    timeline_begin_graph(timeline, known(device, stream));
+    return timeline->graph.start_us;
 }
 
 void wt_graph_end(wt_device *device) {
-    timeline_end_graph(&device->timeline);
+    timeline_end_graph(settled_timeline(device));
 }

@@ -4,8 +4,7 @@
 
 #include "model/device/code_history.h"
 #include "model/device/l2_state.h"
-#include "model/runtime/log.h"
-#include "model/runtime/repeats.h"
+#include "model/runtime/backlog.h"
 #include "model/saved/saver.h"
 
 // What the program asked for. Variables and the heap are allocations that it did not.
@@ -46,7 +45,8 @@ struct wt_device {
     struct heap heap;
     struct wt_loaded_module *modules;
 
-    struct timeline timeline;
+    struct timeline timeline; // see settled_timeline
+    struct backlog backlog;
     struct log log;
     struct saver saver;
     struct string output;     // that kernels have printed
@@ -69,9 +69,14 @@ static inline uint8_t *host_pointer(uint64_t address) {
 
 // Checks an operation's stream.
 bool runtime_check_order(wt_device *device, const wt_order *order, wt_error *error);
-// timeline_place, with a device's way of failing.
-bool runtime_place(wt_device *device, wt_order *order, struct demand demand, struct placed *placed,
-                   wt_error *error);
+// backlog_add, with a device's way of failing.
+bool runtime_place(wt_device *device, struct computed operation, wt_order *order, wt_error *error);
+
+// With every operation so far in its place.
+static inline struct timeline *settled_timeline(wt_device *device) {
+    backlog_settle(&device->backlog);
+    return &device->timeline;
+}
 
 void runtime_free_modules(wt_device *device);
 

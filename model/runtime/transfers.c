@@ -58,9 +58,18 @@ static void use_row(wt_device *device, wt_memory_kind kind, uint64_t pointer, ui
                          &transfer->dram);
 }
 
-static bool take_no_time(const wt_device *device, wt_order *order) {
-    order->end_us = larger(order->after_us, timeline_ready_us(&device->timeline, order->stream));
+static bool take_no_time(wt_device *device, wt_order *order) {
+    order->end_us =
+        larger(order->after_us, timeline_ready_us(settled_timeline(device), order->stream));
     return true;
+}
+
+static void name_transfer(const struct transfer *transfer, struct logged_operation *logged) {
+    if (transfer->is_memset)
+        snprintf(logged->name, sizeof logged->name, "%s", operation_kind_names[OPERATION_MEMSET]);
+    else
+        snprintf(logged->name, sizeof logged->name, "%s>%s", kind_names[transfer->from],
+                 kind_names[transfer->to]);
 }
 
 static bool place_transfer(wt_device *device, const struct transfer *transfer, wt_order *order,
@@ -72,18 +81,17 @@ static bool place_transfer(wt_device *device, const struct transfer *transfer, w
         wt_host_wait_stream(device, order->stream);
     if (!is_on_card(transfer->to) && !is_on_card(transfer->from)) // the host's own work
         return take_no_time(device, order);
-    struct placed placed;
-    if (!runtime_place(device, order, transfer_demand(timeline->gpu, transfer), &placed, error))
+    struct computed operation = {.logged = {transfer->is_memset ? OPERATION_MEMSET : OPERATION_COPY,
+                                            .bytes = transfer->bytes},
+                                 .demand = transfer_demand(timeline->gpu, transfer)};
+    name_transfer(transfer, &operation.logged);
+    const bool holds_host = !is_node && transfer_holds_host(transfer, order->is_synchronous);
+    order->may_lag &= !holds_host;
+    if (!runtime_place(device, operation, order, error))
         return false;
-    if (!is_node && transfer_holds_host(transfer, order->is_synchronous))
+    if (holds_host)
         timeline_hold_host(timeline, order->end_us);
-    char name[32];
-    snprintf(name, sizeof name, "%s>%s", kind_names[transfer->from], kind_names[transfer->to]);
-    const enum operation_kind kind = transfer->is_memset ? OPERATION_MEMSET : OPERATION_COPY;
-    return log_transfer(&device->log, placed, kind,
-                        transfer->is_memset ? operation_kind_names[kind] : name, transfer->bytes,
-                        error) ||
-           runtime_fail(device, WT_FAILURE_OUT_OF_MEMORY);
+    return true;
 }
 
 bool wt_device_copy(wt_device *device, wt_pitched to, wt_pitched from, wt_extent extent,

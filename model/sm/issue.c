@@ -53,7 +53,7 @@ ALWAYS_INLINE void prepare(struct sm *sm, struct warp *warp, cycle now, bool has
     for (unsigned rest = timing->wait_mask; rest; rest &= rest - 1) {
         const unsigned scoreboard = lowest_bit(rest);
         stall(sm, warp, timing, warp->scoreboard_stall[scoreboard],
-               warp->scoreboard_free_at[scoreboard]);
+              warp->scoreboard_free_at[scoreboard]);
     }
 }
 
@@ -83,8 +83,7 @@ void warp_hold_scoreboard(struct warp *warp, unsigned scoreboard, wt_stall cause
             (struct scoreboard_entry){until, (uint8_t)scoreboard};
 }
 
-ALWAYS_INLINE void send_to_unit(struct sm *sm, struct warp *warp, cycle now,
-                                                   double started_at) {
+ALWAYS_INLINE void send_to_unit(struct sm *sm, struct warp *warp, cycle now, double started_at) {
     const struct timing *timing = warp->next;
     const struct outcome outcome = unit_execute(sm, warp, timing, now, started_at);
     warp_hold_scoreboard(warp, timing->read_scoreboard,

@@ -259,7 +259,8 @@ bool timings_create(struct timings *timings, struct arena *arena, const struct g
         if (prints(program, instruction))
             timings->items[i] = printf_timing(gpu, *instruction);
         add_control_costs(&timings->items[i], &gpu->issue, program, instruction);
-        timings->items[i].is_plain = timings->items[i].is_simple && timings->items[i].stall_cycles > 0;
+        timings->items[i].is_plain =
+            timings->items[i].is_simple && timings->items[i].stall_cycles > 0;
         timings->items[i].counters = &counters[i];
         timings->code_bytes = instruction->code_offset + LONGEST_INSTRUCTION_BYTES;
         if (instruction->work == WORK_WAIT && instruction->drain_scoreboard < SCOREBOARDS)

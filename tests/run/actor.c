@@ -77,6 +77,8 @@ static void upload_noise(void) {
 static void act(const char *word) {
     if (strcmp(word, "work") == 0)
         work();
+    else if (strcmp(word, "launch") == 0)
+        launch(words, NULL);
     else if (strcmp(word, "time") == 0)
         time_an_upload();
     else if (strcmp(word, "read") == 0) // a launch for each line

@@ -245,6 +245,64 @@ Test(device, a_launch_in_place_is_timed_on_the_memory_as_it_was) {
     cr_assert_eq(a[0], 31);
 }
 
+static void submit(const char *name, void *out, void *in, wt_stream stream) {
+    uint32_t k = 1;
+    const wt_call call = {.size = sizeof call,
+                          .launch = {.grid = {WORDS / BLOCK}, .block = {BLOCK}},
+                          .parameters = (void *[]){&out, &in, &k}};
+    wt_order order = {.stream = stream, .may_lag = true};
+    cr_assert(wt_device_submit(device, wt_device_function(device, module, name, &error), &call,
+                               &order, &error),
+              "%s", error.message);
+}
+
+// Each launch's data is overwritten or freed straight after it. Returns the log's lines, less what
+// names the process.
+static json_t *log_of_a_busy_program(const char *request) {
+    wt_device_free(device);
+    remove("log");
+    open_device(request);
+    wt_stream other;
+    cr_assert(wt_stream_create(device, true, &other, &error));
+    uint32_t *out = allocate(BYTES, WT_MEMORY_DEVICE);
+    for (uint32_t round = 0; round < 6; round++) {
+        uint32_t *in = allocate(BYTES, WT_MEMORY_DEVICE);
+        for (uint32_t i = 0; i < WORDS; i++)
+            in[i] = i * i * (round + 1) % WORDS;
+        submit("gather", out, in, WT_LEGACY_STREAM);
+        submit("halve", in, in, other);
+        for (int repeat = 0; repeat < 3; repeat++)
+            submit("add", out, out, WT_LEGACY_STREAM);
+        cr_assert(wt_device_fill(device, at(in), 0xff, 1, (wt_extent){.row_bytes = BYTES},
+                                 &(wt_order){.may_lag = true}, &error));
+        cr_assert(wt_device_release(device, (uintptr_t)in, &error));
+    }
+    wt_host_wait_device(device);
+    json_t *lines = json_array();
+    for (const char *rest = file_text("log"); *rest; rest = strchr(rest, '\n') + 1) {
+        json_t *line = json_loads(rest, JSON_DISABLE_EOF_CHECK, NULL);
+        json_object_del(line, "process");
+        json_object_del(line, "timing");
+        if (!json_object_get(line, "lagging"))
+            json_array_append(lines, line);
+        json_decref(line);
+    }
+    return lines;
+}
+
+Test(device, launches_timed_on_other_threads_give_the_log_of_one_thread) {
+    json_t *alone =
+        log_of_a_busy_program("{\"gpu\": \"gtx960\", \"log\": \"log\", \"threads\": 1}");
+    cr_assert_eq(count_in_log("lagging"), 0);
+    json_t *many = log_of_a_busy_program("{\"gpu\": \"gtx960\", \"log\": \"log\", \"threads\": 4}");
+    cr_assert_gt(count_in_log("\"lagging\":true"), 0);
+    cr_assert_eq(count_in_log("\"lagging\":true"), count_in_log("\"lagging\":false"));
+    cr_assert_eq(count_in_log("\"kind\""), 36);
+    cr_assert(json_equal(alone, many));
+    json_decref(alone);
+    json_decref(many);
+}
+
 Test(device, mapped_memory_crosses_the_bus_and_is_no_repeat_of_device_memory) {
     uint32_t *a = allocate(BYTES, WT_MEMORY_DEVICE), *mapped = allocate(BYTES, WT_MEMORY_PINNED);
     launch("add", a, a, 0);

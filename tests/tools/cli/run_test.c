@@ -174,6 +174,19 @@ Test(run, the_report_so_far_outlives_the_program) {
     cr_assert_eq(count_of(stopped.out, "\n"), 1, "the second card is left out");
 }
 
+Test(run, a_launch_that_was_not_waited_for_is_in_the_report_or_warned_of) {
+    const struct run ended = WARPTIME(ON(CARD), AS_JSON, "--threads", "2", ACTOR("launch", "fail"));
+    cr_assert_eq(json_array_size(member(ended.json, "operations")), 1);
+    cr_assert_not(strstr(ended.out, "lacks"));
+
+    const struct run killed = WARPTIME(ON(CARD), AS_JSON, "--threads", "2", ACTOR("launch", "die"));
+    cr_assert_eq(json_array_size(member(killed.json, "operations")), 0);
+    assert_mentions(killed.out, "lacks its last operations");
+
+    const struct run alone = WARPTIME(ON(CARD), AS_JSON, "--threads", "1", ACTOR("launch", "die"));
+    cr_assert_eq(json_array_size(member(alone.json, "operations")), 1);
+}
+
 Test(run, faults_and_unsupported_calls_are_named) {
     const struct run run = WARPTIME(ON(CARD), ACTOR("unsupported", "unsupported", "fault"));
     assert_failed(run, 1, "actor: error 700");

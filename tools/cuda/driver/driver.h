@@ -1,7 +1,7 @@
 // The state that libcuda holds for its process, and what its files share.
 //
 // One lock guards it all: a call takes it with ENTER. Work is computed inside the call that submits
-// it, and the device's timeline says when it would have run.
+// it, and the device's timeline says when it would have run. A launch may be timed after its call.
 #ifndef WARPTIME_TOOLS_CUDA_DRIVER_DRIVER_H
 #define WARPTIME_TOOLS_CUDA_DRIVER_DRIVER_H
 

@@ -124,7 +124,7 @@ CUresult kernel_perform(const struct work *work, wt_order *order) {
         .cluster = {cluster.x, cluster.y, cluster.z},
         .is_cooperative = attributes->is_cooperative};
     wt_error error;
-    const bool has_run = wt_device_launch(device, function->decoded, &call, order, &error);
+    const bool has_run = wt_device_submit(device, function->decoded, &call, order, &error);
     free(parameters);
     return has_run ? CUDA_SUCCESS : launch_failure();
 }

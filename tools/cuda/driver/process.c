@@ -55,10 +55,13 @@ __attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(NULL, NULL, disown_device);
 }
 
-// CUDA does not flush printf's buffer at exit, and so neither does this.
-__attribute__((destructor)) static void warn_of_lost_output(void) {
+// The last launches may still be being timed. CUDA does not flush printf's buffer at exit, and so
+// neither does this.
+__attribute__((destructor)) static void finish_work(void) {
     if (is_forked || pthread_mutex_trylock(&lock) != 0)
         return;
+    if (device)
+        wt_host_wait_device(device);
     char *output = device ? wt_device_take_output(device) : NULL;
     if (output)
         warn("what the last kernels printed is lost, as on a card, since the program ended without "

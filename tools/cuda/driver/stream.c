@@ -44,7 +44,7 @@ CUresult submit(CUstream handle, const struct work *work, bool is_synchronous) {
     if (is_captured(&stream->point))
         return capture_work(stream, work);
     TRY(work_check(work));
-    wt_order order = {.stream = stream->number, .is_synchronous = is_synchronous};
+    wt_order order = {.stream = stream->number, .is_synchronous = is_synchronous, .may_lag = true};
     return work_perform(work, &order);
 }
 

@@ -49,6 +49,7 @@ struct reader {
     json_t *origins;    // by process: where its time 0 lies
     json_t *kernels;    // their plain names, as keys
     json_t *warned;     // by warning: the kernels that it is about, as keys
+    json_t *lagging;    // the processes that have operations yet to log, as keys
     double last_us;
 };
 
@@ -139,6 +140,10 @@ static void read_prediction(struct reader *reader, json_t *line) {
 static bool read_line(struct reader *reader, json_t *line) {
     if (json_object_get(line, "warning"))
         warn(&reader->profile->warnings, "%s", text_member(line, "warning"));
+    if (json_is_true(json_object_get(line, "lagging")))
+        json_object_set_new(reader->lagging, text_member(line, "process"), json_true());
+    if (json_is_false(json_object_get(line, "lagging")))
+        json_object_del(reader->lagging, text_member(line, "process"));
     if (json_object_get(line, "prediction"))
         read_prediction(reader, line);
     for (enum operation_kind kind = 0; kind < OPERATION_KINDS; kind++)
@@ -183,7 +188,8 @@ bool profile_read(struct profile *profile, const char *log_path, wt_error *error
                             .activities = json_object(),
                             .origins = json_object(),
                             .kernels = json_object(),
-                            .warned = json_object()};
+                            .warned = json_object(),
+                            .lagging = json_object()};
     profile->start_us = INFINITY;
     char *text = NULL;
     size_t capacity = 0;
@@ -194,6 +200,10 @@ bool profile_read(struct profile *profile, const char *log_path, wt_error *error
         ok = read_line(&reader, line) || OUT_OF_MEMORY(error);
         json_decref(line);
     }
+    if (json_object_size(reader.lagging) > 0)
+        warn(&profile->warnings,
+             "the program ended while launches that it had not waited for were being timed, so the "
+             "report lacks its last operations; --threads 1 times each launch at once");
     add_kernels_warnings(&reader);
     if (profile->activities.count)
         qsort((void *)profile->activities.items, profile->activities.count,
@@ -205,6 +215,7 @@ bool profile_read(struct profile *profile, const char *log_path, wt_error *error
     json_decref(reader.origins);
     json_decref(reader.kernels);
     json_decref(reader.warned);
+    json_decref(reader.lagging);
     return ok;
 }
 
