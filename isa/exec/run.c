@@ -18,12 +18,17 @@ static enum round_end run_warp(struct block *block, uint32_t warp, bool is_brief
     struct step step;
     const struct step_context context = context_of(block, warp, &step, error);
     dense_stepper *dense_step = execution->is_dense ? ON_HOST(execution->host, dense_step) : NULL;
-    for (uint64_t began = *clock; block->status[warp] == WARP_RUNNING;) {
-        enum step_end end = dense_step ? dense_step(&context, *clock, until)
+    const uint64_t began = *clock, executed_before = context.warp->executed;
+    uint64_t most_executed = executed_before + QUANTUM_INSTRUCTIONS;
+    if (most_executed > execution->instruction_limit)
+        most_executed = execution->instruction_limit;
+    while (block->status[warp] == WARP_RUNNING) {
+        const struct turn_limits limits = {until, is_brief || has_polled ? 0 : most_executed};
+        enum step_end end = dense_step ? dense_step(&context, *clock, limits)
                                        : warp_step(block, warp, *clock, &step, error);
         if (end == STEP_FAULT)
             return ROUND_FAULT;
-        *clock += step.count;
+        *clock = began + context.warp->executed - executed_before;
         if (trace)
             trace_step(trace, execution, &step, end);
         has_polled |= execution->program->instructions[step.first + step.count - 1].is_ordered;

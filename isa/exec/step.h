@@ -177,11 +177,17 @@ ALWAYS_INLINE bool perform(const struct step_context *context, struct stepping *
                     end == STEP_JUMPED && stepping->end == STEP_ACCESS ? STEP_ACCESS : end);
 }
 
-// As warp_step, for an execution that keeps every word in lane storage. Plain loads and stores do
-// not end its steps, unless they take the warp to instruction `until` or beyond; it tells the
-// execution's trace of those itself.
+// How far a warp may get before its caller must see it.
+struct turn_limits {
+    uint32_t instruction; // that it is at, or beyond
+    uint64_t executed;    // by it, in all
+};
+
+// As warp_step, for an execution that keeps every word in lane storage. Within the limits, plain
+// loads and stores and the jumps of a whole warp do not end its steps: it tells the execution's
+// trace of those itself, and the step starts at the last such jump's target.
 typedef enum step_end dense_stepper(const struct step_context *context, uint64_t now_cycles,
-                                    uint32_t until);
+                                    struct turn_limits limits);
 dense_stepper ALL_HOSTED(dense_step);
 
 // Runs the warp's tasks before `jump` on lane storage, and again while all its lanes would take

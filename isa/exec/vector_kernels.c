@@ -5,7 +5,7 @@
 #include "isa/program/scalar.h"
 
 ALWAYS_INLINE uint32_t result_f32(float value) {
-    return choose_bits(all_if(isnan(value)), NAN_F32, float_bits(value));
+    return isnan(value) ? NAN_F32 : float_bits(value);
 }
 
 ALWAYS_INLINE uint32_t flushed(uint32_t bits) {

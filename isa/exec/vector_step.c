@@ -37,28 +37,29 @@ ALWAYS_INLINE void compute(const struct step_context *context, const struct task
 // These find the offsets, and are false unless all are aligned and inside one window or allocation.
 
 // Not 0 where an offset is misaligned or past the last.
-ALWAYS_INLINE words faults_in(words offsets, uint32_t last, const struct task *task) {
-    return (offsets | (last - offsets)) >> 31 | (offsets & (task->access.bytes - 1U));
+ALWAYS_INLINE words faults_in(words offsets, uint32_t last, uint32_t bytes) {
+    return (offsets | (last - offsets)) >> 31 | (offsets & (bytes - 1));
 }
 
 ALWAYS_INLINE bool place_in_window(const struct step_context *context, const struct task *task,
                                    lane_mask lanes, struct lanes *offsets) {
     const uint32_t size_bytes = context->execution->space_bytes[task->access.space];
     const uint32_t base = task->access.space == SPACE_SHARED ? context->block->shared_base : 0;
+    const uint32_t offset = task->access.offset - base, bytes = task->access.bytes;
     const struct lanes *a = stored_lanes(context, task->a);
     lane_mask strays = 0;
     FOR_VECTORS (at) {
-        WORDS_AT(offsets, at) = WORDS_AT(a, at) + (task->access.offset - base);
-        strays |= nonzero_lanes(
-            faults_in(WORDS_AT(offsets, at), size_bytes - task->access.bytes, task), at);
+        WORDS_AT(offsets, at) = WORDS_AT(a, at) + offset;
+        strays |= nonzero_lanes(faults_in(WORDS_AT(offsets, at), size_bytes - bytes, bytes), at);
     }
-    return size_bytes >= task->access.bytes && (strays & lanes) == 0;
+    return size_bytes >= bytes && (strays & lanes) == 0;
 }
 
 ALWAYS_INLINE bool place_in_allocation(const struct step_context *context, const struct task *task,
                                        lane_mask lanes, struct lanes *offsets, uint64_t *start) {
     const struct execution *execution = context->execution;
     const struct lanes *a = stored_lanes(context, task->a);
+    const uint32_t bytes = task->access.bytes;
     const uint64_t base = lane_pair(a, first_lane(lanes));
     const uint64_t pointer = base + (uint64_t)(int32_t)task->access.offset;
     const uint64_t first =
@@ -67,8 +68,8 @@ ALWAYS_INLINE bool place_in_allocation(const struct step_context *context, const
         return false;
     const uint64_t offset = first & ALLOCATION_OFFSET_MASK;
     const uint64_t skipped = offset > REACH_BYTES ? (offset - REACH_BYTES) / MIB * MIB : 0;
-    const int64_t last = (int64_t)(execution->allocations[allocation_of(first)].info.size_bytes -
-                                   skipped - task->access.bytes);
+    const int64_t last =
+        (int64_t)(execution->allocations[allocation_of(first)].info.size_bytes - skipped - bytes);
     const uint64_t origin = base - (offset - skipped);
     *start = first - (offset - skipped);
     lane_mask strays = 0;
@@ -77,7 +78,7 @@ ALWAYS_INLINE bool place_in_allocation(const struct step_context *context, const
         const words borrow = (words)(WORDS_AT(a, at) < (uint32_t)origin);
         strays |= nonzero_lanes(((WORDS_AT(a + 1, at) + borrow) ^ (uint32_t)(origin >> 32)) |
                                     faults_in(WORDS_AT(offsets, at),
-                                              last < INT32_MAX ? (uint32_t)last : INT32_MAX, task),
+                                              last < INT32_MAX ? (uint32_t)last : INT32_MAX, bytes),
                                 at);
     }
     return last >= 0 && (strays & lanes) == 0;
@@ -208,22 +209,47 @@ ALWAYS_INLINE bool perform_densely(const struct step_context *context, struct st
     return goes_on;
 }
 
+// For a converged warp. False if the task has to be performed.
+ALWAYS_INLINE bool jump_within_step(const struct step_context *context, struct stepping *stepping,
+                                    const struct task *task, lane_mask enabled,
+                                    struct turn_limits limits) {
+    struct execution *execution = context->execution;
+    struct warp_state *warp = context->warp;
+    const uint32_t count = task->instruction + 1 - context->step->first;
+    if ((enabled & ~predicate_at(warp, task->p)) != stepping->active || task->is_ordered ||
+        stepping->end != STEP_PLAIN || task->target >= limits.instruction ||
+        warp->executed + count > limits.executed ||
+        execution->since_exit + count > execution->next_inspection)
+        return false;
+    count_step(context, task);
+    stepping->now_cycles += count;
+    context->step->first = warp->next = task->target;
+    if (execution->trace)
+        execution->trace->path_hash = mixed(execution->trace->path_hash, task->instruction);
+    return true;
+}
+
 enum step_end HOSTED(dense_step)(const struct step_context *context, uint64_t now_cycles,
-                                 uint32_t until) {
+                                 struct turn_limits limits) {
     const struct warp_state *warp = context->warp;
     struct stepping stepping = begin_step(context, now_cycles);
     const lane_mask active = stepping.active;
     const bool is_converged = active == warp->live;
-    for (struct task *task = first_task(context);; task++) {
+    for (struct task *task = first_task(context);;) {
         for (; is_converged && task->is_plain_arithmetic; task++)
             compute_plainly(context, task);
         const lane_mask enabled = active & predicate_at(warp, task->guard);
-        if (task->action != ACTION_COMPUTE) {
-            if (!perform_densely(context, &stepping, task, enabled, until))
-                return stepping.end;
-        } else if (enabled) {
-            compute(context, task, enabled);
+        if (task->action == ACTION_COMPUTE) {
+            if (enabled)
+                compute(context, task, enabled);
+        } else if (task->action == ACTION_JUMP && is_converged &&
+                   jump_within_step(context, &stepping, task, enabled, limits)) {
+            task = first_task(context);
+            continue;
+        } else if (!perform_densely(context, &stepping, task, enabled, limits.instruction)) {
+            return stepping.end;
         }
+        task++;
     }
 }
 

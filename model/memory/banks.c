@@ -2,6 +2,8 @@
 // accesses go a half or a quarter of the warp at a time, because a bank returns only one word.
 #include "model/memory/banks.h"
 
+#include "isa/memory/for_lanes.h"
+
 static bool pairs_up(const struct bank_access *access, unsigned distance) {
     for (lane_mask rest = access->lanes; rest; rest &= rest - 1) {
         const unsigned lane = lowest_bit(rest);
@@ -21,6 +23,16 @@ static unsigned lanes_in_a_wavefront(const struct bank_access *access, unsigned 
     return can_pair && (pairs_up(access, 1) || pairs_up(access, 2)) ? 2 * lanes : lanes;
 }
 
+static bool has_a_bank_for_each_lane(const uint64_t *address, lane_mask lanes) {
+    if (lanes != ALL_LANES)
+        return false;
+    uint32_t banks = 0;
+#pragma GCC unroll 32
+    for (unsigned lane = 0; lane < WARP_LANES; lane++)
+        banks |= UINT32_C(1) << address[lane] / WORD_BYTES % BANKS;
+    return banks == UINT32_MAX;
+}
+
 // The usual case, which needs no hash table: the lanes of each bank want one word.
 static bool is_one_word_a_bank(const uint64_t *address, lane_mask lanes) {
     uint64_t words[BANKS];
@@ -36,23 +48,32 @@ static bool is_one_word_a_bank(const uint64_t *address, lane_mask lanes) {
     return true;
 }
 
+static void count_rows(const uint64_t *address, lane_mask lanes, unsigned bank_bytes,
+                       uint8_t row_counts[restrict BANKS]) {
+    const unsigned row_shift = lowest_bit((uint64_t)BANKS * bank_bytes);
+    struct key_numbers cells = {0};
+    FOR_LANES_IN (lane, lanes) {
+        const unsigned bank = address[lane] / WORD_BYTES % BANKS;
+        const unsigned cells_before = cells.count;
+        const bool is_new =
+            number_key(&cells, (address[lane] >> row_shift) * BANKS + bank) == cells_before;
+        row_counts[bank] += is_new;
+    }
+}
+
 // The most rows that one bank must read. Accesses are aligned, so first words stand for the rest.
 static unsigned deepest_conflict(const struct bank_access *access, lane_mask lanes,
                                  unsigned bank_bytes) {
-    if (!access->has_exclusive_lanes && is_one_word_a_bank(access->address, lanes))
-        return lanes != 0;
-    const unsigned row_shift = lowest_bit((uint64_t)BANKS * bank_bytes);
-    struct key_numbers cells = {0};
+    if (has_a_bank_for_each_lane(access->address, lanes))
+        return 1;
     uint8_t row_counts[BANKS] = {0};
-    for (; lanes; lanes &= lanes - 1) {
-        const uint64_t address = access->address[lowest_bit(lanes)];
-        const unsigned bank = address / WORD_BYTES % BANKS;
-        const unsigned cells_before = cells.count;
-        const bool is_new =
-            access->has_exclusive_lanes ||
-            number_key(&cells, (address >> row_shift) * BANKS + bank) == cells_before;
-        row_counts[bank] += is_new;
-    }
+    if (access->has_exclusive_lanes)
+        FOR_LANES_IN (lane, lanes)
+            row_counts[access->address[lane] / WORD_BYTES % BANKS]++;
+    else if (is_one_word_a_bank(access->address, lanes))
+        return lanes != 0;
+    else
+        count_rows(access->address, lanes, bank_bytes, row_counts);
     uint8_t deepest = 0;
     for (unsigned bank = 0; bank < BANKS; bank++)
         deepest = row_counts[bank] > deepest ? row_counts[bank] : deepest;
