@@ -149,7 +149,7 @@ bool bind_argument_list(struct memory *memory, const char *const *specs, size_t 
         struct spec parsed;
         bool ok = parse_for(memory, &parsed, specs[i], i, error);
         const size_t alignment_bytes = ok ? alignment_of(memory, &parsed) : 1;
-        const size_t start_bytes = divide_up(end_bytes, alignment_bytes) * alignment_bytes;
+        const size_t start_bytes = round_up(end_bytes, alignment_bytes);
         end_bytes = start_bytes + parsed.size_bytes;
         ok = ok && (end_bytes > size_bytes ||
                     bind_fields(memory, &parsed, (int)i, (uint8_t *)bytes + start_bytes, error));

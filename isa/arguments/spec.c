@@ -2,6 +2,7 @@
 
 #include "isa/arguments/array_file.h"
 #include "isa/arguments/object_spec.h"
+#include "isa/base/arithmetic.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -268,10 +269,6 @@ static struct text take_member(struct text *text) {
     return text_trim(member);
 }
 
-static size_t aligned(size_t offset, size_t alignment) {
-    return (offset + alignment - 1) / alignment * alignment;
-}
-
 static bool parse_member(struct parser *parser, struct text text, unsigned depth,
                          struct c_layout *layout) {
     if (!text_take_prefix(&text, "{"))
@@ -288,7 +285,7 @@ static bool parse_member(struct parser *parser, struct text text, unsigned depth
         struct c_layout member = {0};
         if (!parse_member(parser, take_member(&text), depth + 1, &member))
             return false;
-        const size_t offset = aligned(layout->size_bytes, member.alignment);
+        const size_t offset = round_up(layout->size_bytes, member.alignment);
         for (size_t i = first; i < spec->fields.count; i++)
             spec->fields.items[i].offset_bytes += offset;
         layout->size_bytes = offset + member.size_bytes;
@@ -296,7 +293,7 @@ static bool parse_member(struct parser *parser, struct text text, unsigned depth
             layout->alignment = member.alignment;
     }
     // An empty struct, such as a functor, takes one byte in C++.
-    layout->size_bytes = layout->size_bytes ? aligned(layout->size_bytes, layout->alignment) : 1;
+    layout->size_bytes = layout->size_bytes ? round_up(layout->size_bytes, layout->alignment) : 1;
     return true;
 }
 

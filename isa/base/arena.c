@@ -1,6 +1,8 @@
 // An arena is a list of zeroed blocks, filled front to back.
 #include "isa/base/arena.h"
 
+#include "isa/base/arithmetic.h"
+
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -47,7 +49,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t item_bytes) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > SIZE_MAX / 4)
         return NULL;
-    bytes = (bytes + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+    bytes = round_up(bytes, alignof(max_align_t));
     struct arena_block *block = arena->blocks;
     if (!block || bytes > block->size_bytes - block->used_bytes)
         block = add_block(arena, bytes);

@@ -36,6 +36,10 @@ static inline uint64_t divide_up(uint64_t dividend, uint64_t divisor) {
     return (dividend + divisor - 1) / divisor;
 }
 
+static inline uint64_t round_up(uint64_t value, uint64_t unit) {
+    return divide_up(value, unit) * unit;
+}
+
 static inline unsigned lowest_bit(uint64_t mask) {
     return (unsigned)__builtin_ctzll(mask);
 }

@@ -18,7 +18,6 @@ void error_locate(wt_error *error, const char *format, ...) PRINTF_LIKE(2);
 
 // For `return FAIL(...)`. Macros, so that analysers see the false.
 #define FAIL(error, ...) (error_set(error, WT_BAD_INPUT, __VA_ARGS__), false)
-#define FAULT(error, ...) (error_set(error, WT_KERNEL_FAULT, __VA_ARGS__), false)
 #define OUT_OF_MEMORY(error) \
     (error_set(error, WT_NO_MEMORY, "out of memory; try a smaller input"), false)
 

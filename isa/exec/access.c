@@ -54,8 +54,7 @@ bool read_generic(const struct step_context *context, unsigned lane, uint64_t po
 // A card checks global accesses by the page, and deals out shared memory in granules.
 static bool is_forgivable(const struct execution *execution, enum space space, uint64_t address) {
     if (space == SPACE_SHARED)
-        return address < divide_up(execution->space_bytes[space], SHARED_GRANULE_BYTES) *
-                             SHARED_GRANULE_BYTES;
+        return address < round_up(execution->space_bytes[space], SHARED_GRANULE_BYTES);
     const size_t allocation = allocation_of(address + SLACK_BYTES);
     return space == SPACE_GLOBAL && allocation < execution->allocation_count &&
            ((address + SLACK_BYTES) & ALLOCATION_OFFSET_MASK) <

@@ -1,5 +1,6 @@
 // A resident block: its storage, its start, and its barriers. Barriers count warps, as the hardware
 // does, and one for the whole block does not wait for warps that have exited.
+#include "isa/base/arithmetic.h"
 #include "isa/base/prefetch.h"
 #include "isa/exec/signals.h"
 
@@ -12,7 +13,7 @@ enum { PATHS = WARP_LANES + 1, TOKENS = 128, RECURSIVE_TOKENS = 1024 };
 enum { PREFETCHED_BYTES = 6 * CACHE_LINE_BYTES };
 
 static size_t whole_lines(size_t bytes) {
-    return (bytes + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
+    return round_up(bytes, CACHE_LINE_BYTES);
 }
 
 static size_t bytes_if_read(const struct execution *execution, enum space space) {

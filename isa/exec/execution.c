@@ -1,5 +1,6 @@
 // Starting an execution: the grid's and block's sizes go into bank 0, as the driver would put
 // them, and the program is planned around the constants.
+#include "isa/base/arithmetic.h"
 #include "isa/base/demangle.h"
 #include "isa/exec/state.h"
 #include "isa/program/floats.h"
@@ -19,7 +20,7 @@ enum {
 };
 
 static uint64_t aligned(uint64_t bytes) {
-    return (bytes + SEGMENT_ALIGNMENT - 1) / SEGMENT_ALIGNMENT * SEGMENT_ALIGNMENT;
+    return round_up(bytes, SEGMENT_ALIGNMENT);
 }
 
 static bool check_dimensions(const struct launch_setup *setup, wt_error *error) {

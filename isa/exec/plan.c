@@ -3,6 +3,7 @@
 
 #include "isa/exec/data_stores.h"
 #include "isa/exec/locations.h"
+#include "isa/program/generation.h"
 #include "isa/program/scalar.h"
 
 #include <stdlib.h>
@@ -250,7 +251,7 @@ static bool uses_tokens(const struct program *program) {
         if (op->code == OP_TOKEN_PUSH || op->code == OP_TOKEN_WAIT || op->flags & FLAG_STACK)
             return true;
     }
-    return program->sm_version < 70 && !program->is_lowered;
+    return program->sm_version < SM_VOLTA && !program->is_lowered;
 }
 
 static bool plan_program(struct planner *planner, struct execution_plan *plan) {

@@ -1,5 +1,6 @@
 // Device printf. The arguments lie in a buffer, each aligned to its size, with floats widened to
 // doubles; the host's printf formats them one at a time, as it does for the driver.
+#include "isa/base/arithmetic.h"
 #include "isa/base/decimal_point.h"
 #include "isa/exec/access.h"
 #include "isa/program/floats.h"
@@ -33,7 +34,7 @@ struct printer {
 
 // Zero if it is outside memory.
 static uint64_t take_argument(struct printer *printer, unsigned size_bytes) {
-    const uint64_t pointer = (printer->next_argument + size_bytes - 1) / size_bytes * size_bytes;
+    const uint64_t pointer = round_up(printer->next_argument, size_bytes);
     uint64_t bits = 0;
     (void)read_generic(printer->context, printer->lane, pointer, &bits, size_bytes);
     printer->next_argument = pointer + size_bytes;

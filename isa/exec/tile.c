@@ -1,5 +1,6 @@
 #include "isa/exec/tile.h"
 
+#include "isa/base/arithmetic.h"
 #include "isa/program/scalar.h"
 
 #include <string.h>
@@ -72,7 +73,7 @@ void combine_bytes(uint8_t *target, const uint8_t *source, size_t bytes,
 // The card writes whole granules, even past the end of the tensor's row.
 static bool store_row(const uint8_t *row, struct box_row inside, const struct op *reduction,
                       struct memory *memory, wt_error *error) {
-    inside.bytes = (inside.bytes + GRANULE_BYTES - 1) / GRANULE_BYTES * GRANULE_BYTES;
+    inside.bytes = (uint32_t)round_up(inside.bytes, GRANULE_BYTES);
     if (!reduction)
         return memory_write(memory, inside.address, row, inside.bytes, error);
     uint8_t old[LONGEST_ROW_BYTES];

@@ -1,5 +1,6 @@
 #include "isa/sass/dump.h"
 
+#include "isa/base/arithmetic.h"
 #include "isa/base/demangle.h"
 #include "isa/program/generation.h"
 #include "isa/program/signature.h"
@@ -88,10 +89,6 @@ static uint32_t count_barriers(struct text code) {
     return count;
 }
 
-static uint32_t aligned(uint32_t offset_bytes, uint32_t size_bytes) {
-    return (offset_bytes + size_bytes - 1) / size_bytes * size_bytes;
-}
-
 // Whether the name gives every size, and those add up to what the resources say, if they do.
 static bool tells_layout(const struct signature *signature, struct text resources,
                          unsigned sm_version) {
@@ -100,7 +97,7 @@ static bool tells_layout(const struct signature *signature, struct text resource
         const uint32_t size_bytes = signature->parameters.items[i].size_bytes;
         if (size_bytes == 0)
             return false;
-        end_bytes = aligned(end_bytes, size_bytes) + size_bytes;
+        end_bytes = (uint32_t)round_up(end_bytes, size_bytes) + size_bytes;
     }
     return signature->is_known &&
            (resources.length == 0 || end_bytes == number_after(resources, "CONSTANT[0]:"));
@@ -130,8 +127,8 @@ static void add_parameters(struct string *out, const char *name, struct text res
     uint32_t offset_bytes = 0;
     for (size_t i = 0; is_told && i < signature.parameters.count; i++) {
         const uint32_t size_bytes = signature.parameters.items[i].size_bytes;
-        add_parameter(out, i, aligned(offset_bytes, size_bytes), size_bytes);
-        offset_bytes = aligned(offset_bytes, size_bytes) + size_bytes;
+        add_parameter(out, i, (uint32_t)round_up(offset_bytes, size_bytes), size_bytes);
+        offset_bytes = (uint32_t)round_up(offset_bytes, size_bytes) + size_bytes;
     }
     if (!is_told && bank_bytes > base_bytes)
         add_parameter(out, 0, 0, bank_bytes - base_bytes);

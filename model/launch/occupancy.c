@@ -2,6 +2,7 @@
 // those of the CUDA toolkit's occupancy calculator, with its constants taken from the config.
 #include "model/launch/occupancy.h"
 
+#include "isa/base/arithmetic.h"
 #include "isa/base/text.h"
 #include "isa/program/instruction.h"
 
@@ -12,20 +13,16 @@
 
 enum { MOST_SLOTS_PER_BLOCK = 4 }; // the driver leaves no more room than this, over occupancy
 
-static uint64_t round_up(uint64_t value, uint64_t unit) {
-    return (value + unit - 1) / unit * unit;
-}
-
-static uint32_t smaller(uint32_t a, uint32_t b) {
+static uint32_t fewer(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
-static uint32_t larger(uint32_t a, uint32_t b) {
+static uint32_t more(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
 
 static uint32_t warps_of(const wt_block_needs *needs) {
-    return (uint32_t)(round_up(needs->threads, WARP_LANES) / WARP_LANES);
+    return (uint32_t)divide_up(needs->threads, WARP_LANES);
 }
 
 // Returns the zero blocks that fit, and keeps the first reason.
@@ -40,7 +37,7 @@ PRINTF_LIKE(2) static uint32_t refuse(wt_occupancy *occupancy, const char *forma
 
 static uint32_t blocks_by_warps(const struct sm_config *sm, const wt_block_needs *needs,
                                 wt_occupancy *occupancy) {
-    const uint32_t most_threads = smaller(sm->max_block_threads, sm->max_warps * WARP_LANES);
+    const uint32_t most_threads = fewer(sm->max_block_threads, sm->max_warps * WARP_LANES);
     if (needs->threads == 0 || needs->threads > most_threads)
         return refuse(occupancy, "a block has %u threads, and this card allows 1 to %u",
                       needs->threads, most_threads);
@@ -48,7 +45,7 @@ static uint32_t blocks_by_warps(const struct sm_config *sm, const wt_block_needs
 }
 
 static uint64_t registers_of_warp(const struct sm_config *sm, const wt_block_needs *needs) {
-    return round_up(larger(needs->registers, 1) * WARP_LANES, sm->register_unit);
+    return round_up(more(needs->registers, 1) * WARP_LANES, sm->register_unit);
 }
 
 // Each scheduler has its own part of the register file, and a warp's registers lie in one part.
@@ -65,7 +62,7 @@ static uint32_t blocks_by_registers(const struct sm_config *sm, const wt_block_n
         return UNLIMITED;
     const uint64_t block_registers =
         registers_of_warp(sm, needs) * round_up(warps_of(needs), sm->schedulers);
-    const uint32_t most_registers = smaller(sm->block_registers, sm->registers);
+    const uint32_t most_registers = fewer(sm->block_registers, sm->registers);
     if (block_registers > most_registers)
         return refuse(occupancy,
                       "%u threads of %u registers take %llu, and this card allows %u a block; use "
@@ -86,7 +83,7 @@ static uint32_t blocks_by_barriers(const struct sm_config *sm, const wt_block_ne
 }
 
 static uint32_t blocks_by_slots(const struct sm_config *sm, const wt_block_needs *needs) {
-    return smaller(sm->max_blocks, needs->max_blocks_per_sm ? needs->max_blocks_per_sm : UNLIMITED);
+    return fewer(sm->max_blocks, needs->max_blocks_per_sm ? needs->max_blocks_per_sm : UNLIMITED);
 }
 
 // The smallest carve-out that holds `bytes`, or else the largest.
@@ -117,7 +114,7 @@ static uint32_t blocks_by_shared(const struct gpu_config *config, const wt_block
     const struct shared_config *shared = &config->shared;
     const uint64_t block_bytes = allocated_shared_bytes(shared, needs->shared_bytes);
     const uint32_t available = available_shared_bytes(config, needs);
-    const uint32_t most_bytes = smaller(shared->block_opt_in_bytes, available);
+    const uint32_t most_bytes = fewer(shared->block_opt_in_bytes, available);
     if (needs->shared_bytes > most_bytes || block_bytes > available)
         return refuse(occupancy, "a block needs %u bytes of shared memory, and this card allows %u",
                       needs->shared_bytes, most_bytes);
@@ -135,9 +132,9 @@ static uint32_t drivers_carveout(const struct gpu_config *config, const wt_block
                                 : MOST_SLOTS_PER_BLOCK * config->sm.max_warps / warps_of(needs);
     const uint32_t needed = carveout_for(config, blocks * block_bytes);
     const uint32_t roomy =
-        smaller(carveout_for(config, smaller(roomy_blocks, config->sm.max_blocks) * block_bytes),
-                carveout_for(config, config->l1.size_bytes / 2));
-    return larger(needed, roomy);
+        fewer(carveout_for(config, fewer(roomy_blocks, config->sm.max_blocks) * block_bytes),
+              carveout_for(config, config->l1.size_bytes / 2));
+    return more(needed, roomy);
 }
 
 wt_occupancy wt_occupancy_of(const wt_gpu *gpu, const wt_block_needs *needs) {
@@ -149,8 +146,8 @@ wt_occupancy wt_occupancy_of(const wt_gpu *gpu, const wt_block_needs *needs) {
     const uint32_t by_shared = blocks_by_shared(config, needs, &occupancy);
     const uint32_t by_barriers = blocks_by_barriers(sm, needs, &occupancy);
     const uint32_t by_slots = blocks_by_slots(sm, needs);
-    const uint32_t blocks = smaller(smaller(smaller(by_warps, by_registers), by_shared),
-                                    smaller(by_barriers, by_slots));
+    const uint32_t blocks =
+        fewer(fewer(fewer(by_warps, by_registers), by_shared), fewer(by_barriers, by_slots));
 
     occupancy.blocks_per_sm = blocks;
     occupancy.warps_per_sm = blocks * warps_of(needs);
@@ -168,7 +165,7 @@ wt_occupancy wt_occupancy_of(const wt_gpu *gpu, const wt_block_needs *needs) {
 
 static uint32_t warp_slots_to_hold(const struct sm_config *sm, const wt_block_needs *needs,
                                    uint32_t blocks) {
-    return (uint32_t)round_up((uint64_t)blocks * warps_of(needs), sm->schedulers) / sm->schedulers;
+    return (uint32_t)divide_up((uint64_t)blocks * warps_of(needs), sm->schedulers);
 }
 
 struct residency_limits residency_limits_of(const struct gpu_config *config,
@@ -181,13 +178,13 @@ struct residency_limits residency_limits_of(const struct gpu_config *config,
         block_bytes ? (uint32_t)(occupancy->carveout_bytes / block_bytes) : UNLIMITED;
     const uint32_t by_barriers = blocks_by_barriers(sm, needs, &(wt_occupancy){0});
     const uint32_t most_block_slots =
-        smaller(smaller(by_shared, by_barriers),
-                smaller(blocks_by_slots(sm, needs), MOST_SLOTS_PER_BLOCK * blocks));
+        fewer(fewer(by_shared, by_barriers),
+              fewer(blocks_by_slots(sm, needs), MOST_SLOTS_PER_BLOCK * blocks));
     const uint32_t block_slots =
-        config->launch.frees_warps_early ? larger(most_block_slots, blocks) : blocks;
+        config->launch.frees_warps_early ? more(most_block_slots, blocks) : blocks;
     const uint32_t most_warp_slots =
-        smaller(smaller(sm->max_warps / sm->schedulers, warp_slots_by_registers(sm, needs)),
-                warp_slots_to_hold(sm, needs, block_slots));
-    return (struct residency_limits){
-        block_slots, larger(most_warp_slots, warp_slots_to_hold(sm, needs, blocks))};
+        fewer(fewer(sm->max_warps / sm->schedulers, warp_slots_by_registers(sm, needs)),
+              warp_slots_to_hold(sm, needs, block_slots));
+    return (struct residency_limits){block_slots,
+                                     more(most_warp_slots, warp_slots_to_hold(sm, needs, blocks))};
 }

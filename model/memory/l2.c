@@ -2,22 +2,11 @@
 
 #include "model/memory/l2_contents.h"
 
-enum {
-    RECENT_READS_AN_SM = 512, // about as many as it can have under way
-    LONE_SECTOR_SHIFT = 4,
-    DIRTY_TURN_MASK = 0x3f,
-};
+enum { DIRTY_TURN_MASK = 0x3f };
 
 #define FAR_COPY (UINT32_C(1) << 31) // in the key of a line that is not at home
 
 static const struct line_access NOT_YET_BOOKED = {0};
-
-struct recent_read {
-    uint32_t done_at; // low bits of the cycle
-    uint16_t key;     // its low bits
-    uint8_t sm;       // likewise
-    bool is_far_miss; // an SM in the home partition does better by itself
-};
 
 static bool ring_create(struct line_ring *ring, struct arena *arena, double size) {
     ring->size = (uint32_t)larger(size, 1);
@@ -34,14 +23,13 @@ bool l2_create(struct l2 *l2, struct arena *arena, const struct gpu_config *gpu,
         .share = setup.share,
         .start = setup.start,
         .are_sms_in_step = true,
-        .recent_read_count = (uint32_t)larger(gpu->chip.sms * setup.share, 1) * RECENT_READS_AN_SM,
     };
     if (setup.start == L2_HOLDS_UPLOADS && setup.placements->contents)
         l2->inherited_dirty_lines = setup.placements->contents->dirty_lines;
     slices_create(&l2->slices, gpu, setup.share);
     l2->slices.ignores_contention = setup.ignores_contention;
-    l2->recent_reads = arena_alloc(arena, l2->recent_read_count, sizeof *l2->recent_reads);
-    return l2->recent_reads && ring_create(&l2->dirtied, arena, lines * gpu->l2.dirty_share) &&
+    return merged_reads_create(&l2->reads, arena, gpu, setup.share) &&
+           ring_create(&l2->dirtied, arena, lines * gpu->l2.dirty_share) &&
            ring_create(&l2->partly_written, arena, lines * gpu->l2.partial_share) &&
            cache_create(&l2->tags, arena, lines, gpu->l2.ways, 1) &&
            dram_create(&l2->dram, arena, gpu, setup.share);
@@ -158,34 +146,10 @@ static uint32_t key_in(const struct route *route, unsigned partition) {
     return partition == route->home ? route->line : FAR_COPY | (mixed ^ mixed >> 15);
 }
 
-// Blocks are dealt to the chip's groups of SMs in turn, two at a time. A sample has too few SMs of
-// any one group, so neighbours stand in for them.
-static unsigned bulk_merging_group(const struct l2 *l2, unsigned sm) {
-    return l2->share == 1 ? sm / 2 % l2->gpu->chip.clusters : sm / l2->gpu->tma.merging_sms;
-}
-
-static uint64_t merging_key(const struct l2 *l2, const struct route *route, unsigned sm,
-                            unsigned sectors) {
-    // Blocks that lie too close together for L1 would be neighbours here too often as well.
-    const unsigned merging_sms = route->placement->l1_group_blocks
-                                     ? (l2->gpu->l2.merging_sms + 2) / 3
-                                     : l2->gpu->l2.merging_sms;
-    const uint64_t group = route->is_bulk ? bulk_merging_group(l2, sm) : sm / merging_sms;
-    return route->hash + group * (ALL_SECTORS + 1) + sectors;
-}
-
-// Counters show that the lone sectors of gathers meet far less often, so those get fewer places.
-static struct recent_read *recent_read_of(const struct l2 *l2, uint64_t key, unsigned sectors) {
-    const unsigned shift = count_sectors(sectors) == 1 ? LONE_SECTOR_SHIFT : 0;
-    return &l2->recent_reads[spread(key, l2->recent_read_count >> shift)];
-}
-
 void l2_prefetch(const struct l2 *l2, unsigned sm, struct line_access access, bool is_timed) {
     const struct route route = route_of(l2, sm, access.line);
-    if (is_timed && l2->gpu->l2.merging_sms > 1) {
-        const uint64_t key = merging_key(l2, &route, sm, access.sectors);
-        host_prefetch(recent_read_of(l2, key, access.sectors));
-    }
+    if (is_timed && l2->gpu->l2.merging_sms > 1)
+        host_prefetch(read_place_of(&l2->reads, &route, sm, access.sectors).recent);
     if (l2->start == L2_HOLDS_EVERYTHING)
         return;
     cache_prefetch(&l2->tags, key_in(&route, route.near));
@@ -287,32 +251,25 @@ static double read_line(struct l2 *l2, const struct route *route, unsigned secto
     return larger(line_ready_at(near, hit_at), hit_at + wait);
 }
 
-// Neighbouring SMs that ask for the same sectors while the first request is under way share it.
 static double read_merged(struct l2 *l2, const struct route *route, unsigned sm, unsigned sectors,
                           double hit_at) {
     const struct l2_config *config = &l2->gpu->l2;
-    const uint64_t key = merging_key(l2, route, sm, sectors);
-    struct recent_read *recent = recent_read_of(l2, key, sectors);
+    const struct read_place place = read_place_of(&l2->reads, route, sm, sectors);
     const double now = as_if_sent_now(l2, route, route->at);
-    const double shared_at = no_sooner_than(recent->done_at, now);
+    const double shared_at = shared_read_done_at(place, route, sm, now);
     const double replied_at = hit_at + slices_reply(&l2->slices, route, sectors);
     // Here a group's first SM nearly always asks first. On the card, one of either partition may.
     const unsigned asked =
         (route->near ^ route->home ^ sm / config->merging_sms) & (config->partitions - 1);
-    if (recent->key == (uint16_t)key && shared_at > now && recent->sm != (uint8_t)sm &&
-        !(recent->is_far_miss && route->near == route->home)) {
+    if (shared_at > now) {
         l2->counters.l2_sectors[USE_READ] -= count_sectors(sectors);
         return larger(larger(shared_at, replied_at),
                       hit_at + slices_join(&l2->slices, route, asked));
     }
     const double done_at =
         read_line(l2, route, sectors, hit_at, slices_read(&l2->slices, route, asked, sectors));
-    *recent = (struct recent_read){
-        .done_at = (uint32_t)(cycle)as_if_sent_now(l2, route, done_at),
-        .key = (uint16_t)key,
-        .sm = (uint8_t)sm,
-        .is_far_miss = route->near != route->home && done_at >= hit_at + config->far_cycles,
-    };
+    remember_read(place, sm, as_if_sent_now(l2, route, done_at),
+                  route->near != route->home && done_at >= hit_at + config->far_cycles);
     return larger(done_at, replied_at);
 }
 

@@ -6,7 +6,7 @@
 #define WARPTIME_MODEL_MEMORY_L2_H
 
 #include "model/memory/dram.h"
-#include "model/memory/slices.h"
+#include "model/memory/merged_reads.h"
 #include "model/parts/turns.h"
 
 static inline enum line_use line_use_of(enum work work) {
@@ -50,9 +50,7 @@ struct l2 {
     double inherited_dirty_lines, own_dirty_lines;
 
     struct slices slices;
-
-    struct recent_read *recent_reads;
-    uint32_t recent_read_count;
+    struct merged_reads reads;
     struct line_ring dirtied, partly_written; // each new line pushes the oldest out to DRAM
     struct server from_host, to_host;
     struct dram dram;

@@ -20,7 +20,7 @@ bool placements_create(struct placements *placements, struct arena *arena,
         placements->items[i] = (struct placement){.first_line = (uint32_t)(next_line + offset),
                                                   .lines = lines,
                                                   .is_pinned = info.is_pinned};
-        next_line += divide_up(lines, PAGE_LINES) * PAGE_LINES;
+        next_line += round_up(lines, PAGE_LINES);
     }
     return true;
 }

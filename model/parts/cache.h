@@ -43,8 +43,7 @@ struct cache {
 
 // What an insertion pushed out.
 struct eviction {
-    bool happened;
-    uint32_t key;
+    uint32_t key; // UINT32_MAX if the way was empty
     struct cached_line line;
 };
 
@@ -94,7 +93,7 @@ static inline struct cached_line *cache_insert(struct cache *cache, uint32_t key
     if (cache->victim_ways > 1 && set->tags[(set->order ^ FIRST_ORDER) >> 4 * age & 0xf])
         age -= spread(set->order + key, cache->victim_ways);
     const unsigned way = promote(set, 4 * age);
-    *eviction = (struct eviction){set->tags[way] != 0, set->tags[way] - 1, set->lines[way]};
+    *eviction = (struct eviction){set->tags[way] - 1, set->lines[way]};
     set->tags[way] = key + 1;
     set->lines[way] = (struct cached_line){0};
     return &set->lines[way];

@@ -273,7 +273,7 @@ void census_free(struct census *census) {
     arena_free(&census->arena);
 }
 
-const struct census_entry *census_entry_of(const struct census *census, uint64_t block) {
+static const struct census_entry *census_entry_of(const struct census *census, uint64_t block) {
     const struct census_entry *entry = census->entries;
     for (uint64_t left = census->entry_count; left > 1; left -= left / 2)
         entry += entry[left / 2].first <= block ? left / 2 : 0;

@@ -47,8 +47,6 @@ bool stands_out(const struct census *census, const struct block_cost *cost);
 
 bool is_regular(const struct census *census);
 
-const struct census_entry *census_entry_of(const struct census *census, uint64_t block);
-
 // A block's own cost, which is measured now if it has not been.
 bool census_cost_of(struct census *census, uint64_t block, struct block_cost *cost,
                     wt_error *error);

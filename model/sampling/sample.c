@@ -76,7 +76,7 @@ static struct sample_size size_sample(const struct simulation *simulation,
     if (!is_regular(census) && sms > 2 * WANTED_SMS) // more would add little but cost
         sms = (uint32_t)(2 * WANTED_SMS);
     sms -= sms > 1 ? sms % simulation->gpu->l2.partitions : 0;
-    sms = (uint32_t)divide_up(sms, simulation->cluster_blocks) * simulation->cluster_blocks;
+    sms = (uint32_t)round_up(sms, simulation->cluster_blocks);
     // The first wave starts on an empty GPU, so it takes two to see the pace.
     return (struct sample_size){sms, larger(floor(budget / (sms * sm_cost / waves) + 1e-6), 2)};
 }

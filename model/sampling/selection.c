@@ -62,7 +62,7 @@ bool select_whole_clusters(const struct simulation *simulation, const struct cen
     if (size == 1)
         return true;
     const uint64_t clusters = simulation->blocks / size;
-    const uint64_t count = divide_up(plan->block_count, size) * size;
+    const uint64_t count = round_up(plan->block_count, size);
     uint64_t *blocks = arena_alloc(arena, count, sizeof *blocks);
     bool *is_taken = arena_alloc(arena, clusters, sizeof *is_taken);
     if (!blocks || !is_taken)

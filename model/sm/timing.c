@@ -1,14 +1,14 @@
 #include "model/sm/timing.h"
 
 #include "isa/base/arithmetic.h"
+#include "isa/program/generation.h"
 #include "isa/program/group_product.h"
 #include "model/parts/cache.h"
 
 #include <string.h>
 
 enum {
-    FIRST_SINGLE_ISSUE_SM = 70, // earlier, a stall count of 0 pairs two instructions
-    QUEUED_INSTRUCTIONS = 2,    // that a pipe with scoreboarded results accepts while busy
+    QUEUED_INSTRUCTIONS = 2, // that a pipe with scoreboarded results accepts while busy
     LONGEST_INSTRUCTION_BYTES = 16,
     FP64_TENSOR_COST = 16, // what a multiply-add on doubles counts in an instruction's tensor_fmas
 };
@@ -178,8 +178,8 @@ static struct timing timing_of(const struct gpu_config *gpu, const struct instru
     const bool is_queued = resource.pipe >= FIRST_QUEUE;
     const bool has_scoreboard = instruction->write_scoreboard != NO_SCOREBOARD ||
                                 instruction->read_scoreboard != NO_SCOREBOARD;
-    const bool can_pair =
-        gpu->chip.sm_version < FIRST_SINGLE_ISSUE_SM && (!before || before->stall_cycles > 0);
+    // Before Volta, a stall count of 0 pairs two instructions.
+    const bool can_pair = gpu->chip.sm_version < SM_VOLTA && (!before || before->stall_cycles > 0);
     const unsigned least_stall = instruction->stall_cycles == 0 && can_pair ? 0
                                  : instruction->yields                      ? 2
                                                                             : 1;

@@ -157,7 +157,7 @@ enum { VARIABLE_BANK = 3, ADDRESS_BANK = 4 };
 enum { STACK_ALIGNMENT_BYTES = 16 };
 
 static inline uint32_t whole_frame_bytes(uint32_t used_bytes) {
-    return (uint32_t)divide_up(used_bytes, STACK_ALIGNMENT_BYTES) * STACK_ALIGNMENT_BYTES;
+    return (uint32_t)round_up(used_bytes, STACK_ALIGNMENT_BYTES);
 }
 
 static inline uint32_t launch_value_offset(enum special special) {

@@ -1,6 +1,8 @@
 // The cycle counts are the stalls that ptxas writes between such instructions in its listings.
 #include "isa/ptx/ir/target.h"
 
+#include "isa/base/arithmetic.h"
+
 enum {
     SM_REGISTERS = 65536,
     SUB_CORES = 4,
@@ -24,7 +26,7 @@ static const struct target targets[] = {
 };
 
 static unsigned registers_for_warps(uint64_t warps) {
-    const uint64_t rounded_warps = (warps + SUB_CORES - 1) / SUB_CORES * SUB_CORES;
+    const uint64_t rounded_warps = round_up(warps, SUB_CORES);
     return (unsigned)(SM_REGISTERS / WARP_LANES / rounded_warps / REGISTER_UNIT * REGISTER_UNIT);
 }
 
@@ -58,7 +60,7 @@ struct target target_for(unsigned sm_version, unsigned max_registers,
 unsigned target_register_step(const struct target *target, unsigned needed) {
     unsigned step = FULL_OCCUPANCY_REGISTERS;
     if (needed > step && needed < target->register_cap) {
-        const unsigned allocated = (needed + REGISTER_UNIT - 1) / REGISTER_UNIT * REGISTER_UNIT;
+        const unsigned allocated = (unsigned)round_up(needed, REGISTER_UNIT);
         step = registers_for_warps(SM_REGISTERS / WARP_LANES / allocated / SUB_CORES * SUB_CORES);
     }
     return step < target->register_cap && needed <= step ? step : target->register_cap;

@@ -1,4 +1,5 @@
 // Gives each symbol a place: values, or bytes of one of the memory spaces.
+#include "isa/base/arithmetic.h"
 #include "isa/base/demangle.h"
 #include "isa/ptx/translate/translate.h"
 
@@ -12,14 +13,10 @@ enum {
     FUNCTION_SPACING = 16,
 };
 
-static uint64_t align_up(uint64_t offset_bytes, uint32_t alignment_bytes) {
-    return (offset_bytes + alignment_bytes - 1) / alignment_bytes * alignment_bytes;
-}
-
 // Takes the symbol's bytes from `*used_bytes` on, and returns where they start.
 static uint32_t take_bytes(struct translator *t, const struct ptx_symbol *symbol,
                            uint32_t *used_bytes, uint32_t limit_bytes, const char *space) {
-    const uint64_t start = align_up(*used_bytes, symbol->alignment_bytes);
+    const uint64_t start = round_up(*used_bytes, symbol->alignment_bytes);
     if (start + symbol->size_bytes > limit_bytes) {
         t->workspace->line = symbol->line;
         give_up(t->workspace, "'%s' does not fit in the %u KB of %s",
@@ -187,7 +184,7 @@ void lay_out_module(struct translator *t, const struct ptx_function *kernel) {
 
 void finish_layout(struct translator *t) {
     struct program *program = builder_program(t->ir->builder);
-    const uint32_t dynamic_base = (uint32_t)align_up(t->shared_bytes, t->dynamic_alignment_bytes);
+    const uint32_t dynamic_base = (uint32_t)round_up(t->shared_bytes, t->dynamic_alignment_bytes);
     const ref literal = ir_literal(t->ir, dynamic_base);
     value_of(t->ir, t->dynamic_shared_base)->replacement = literal;
     FOR_EACH (struct ptx_symbol, symbol, t->module->symbols)
@@ -213,7 +210,7 @@ static uint32_t place_on_stack(struct translator *t, const struct ptx_symbol *sy
     struct ptx_symbol padded = *symbol;
     if (padded.alignment_bytes < WORD_BYTES)
         padded.alignment_bytes = WORD_BYTES;
-    padded.size_bytes = align_up(symbol->size_bytes, padded.alignment_bytes);
+    padded.size_bytes = round_up(symbol->size_bytes, padded.alignment_bytes);
     take_bytes(t, &padded, &t->stack_bytes, LOCAL_LIMIT_BYTES, "local memory");
     if (t->stack_bytes > t->ir->local_bytes)
         t->ir->local_bytes = t->stack_bytes;

@@ -14,12 +14,12 @@ Test(cache, replaces_the_least_recently_used_line_at_every_associativity) {
             unsigned age = 0;
             while (age < ways - 1 && latest[age] != key)
                 age++;
-            struct eviction eviction = {0};
+            struct eviction eviction = {.key = UINT32_MAX};
             const bool is_hit = cache_find(&cache, key) != NULL;
             if (!is_hit)
                 cache_insert(&cache, key, &eviction);
             if (is_hit != (latest[age] == key) ||
-                (eviction.happened && eviction.key != latest[age]))
+                (eviction.key != UINT32_MAX && eviction.key != latest[age]))
                 cr_assert_fail("%u ways, use %u", ways, use);
             for (; age > 0; age--)
                 latest[age] = latest[age - 1];
