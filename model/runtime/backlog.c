@@ -79,13 +79,3 @@ bool backlog_add(struct backlog *backlog, struct computed operation, wt_order *o
     STAILQ_INSERT_TAIL(&backlog->waiting, kept, next);
     return !is_first || log_lag(backlog->log, true, error);
 }
-
-unsigned backlog_busy_threads(const struct backlog *backlog) {
-    unsigned busy = 0, seen = 0;
-    for (const struct computed *operation = STAILQ_FIRST(&backlog->waiting);
-         seen < backlog->side_timings; operation = STAILQ_NEXT(operation, next)) {
-        seen += operation->side != NULL;
-        busy += operation->side && !operation->side->has_ended;
-    }
-    return busy;
-}

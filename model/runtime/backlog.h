@@ -42,7 +42,4 @@ static inline void backlog_settle(struct backlog *backlog) {
     backlog_advance(backlog, 0);
 }
 
-// The side timings that are still at work.
-unsigned backlog_busy_threads(const struct backlog *backlog);
-
 #endif

@@ -122,8 +122,8 @@ static bool compute(struct launch *launch) {
     if (device->skips_values)
         return guess_outcome(device, launch->function, launch->call->parameters, outcome) ||
                OUT_OF_MEMORY(launch->error) || fail_as(launch, WT_FAILURE_OUT_OF_MEMORY);
-    const int64_t idle_threads =
-        (int64_t)device->options.threads - backlog_busy_threads(&device->backlog);
+    backlog_advance(&device->backlog, device->options.threads);
+    const int64_t idle_threads = (int64_t)device->options.threads - device->backlog.side_timings;
     const struct execute_options options = {.threads = (unsigned)later(idle_threads, 1),
                                             .resident_blocks =
                                                 (uint32_t)resident_blocks(simulation),
