@@ -23,10 +23,10 @@ class Run:
     mib: float
 
 
-def run(*command: str | Path) -> Run:
+def run(*command: str | Path, stderr: int | None = None) -> Run:
     with tempfile.TemporaryFile() as out:
         started = time.monotonic()
-        child = subprocess.Popen([*command, "--format", "json"], stdout=out)
+        child = subprocess.Popen([*command, "--format", "json"], stdout=out, stderr=stderr)
         _, status, usage = os.wait4(child.pid, 0)
         elapsed_seconds = time.monotonic() - started
         child.returncode = os.waitstatus_to_exitcode(status)

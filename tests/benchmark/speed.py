@@ -12,13 +12,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from gpgpu_sim import against_gpgpu_sim
 from ratios import against_one_thread, against_release
 from runs import GPU, ROOT, Run, cores, machine, predict, reference_instructions, run, table
 
 RATE_INSTRUCTIONS = range(10**6, 10**8 + 1)
 MOST_FULL_INSTRUCTIONS = 2 * 10**8
-# The fewest CPU seconds and MiB that GPGPU-Sim 4.2 has taken (method: docs/reference/speed.md).
-GPGPU_SIM = {"saxpy-1048576": (140, 736), "sgemm_tiled-256": (199, 760)}
 SAXPY_COUNT, SGEMM_SIZE = 10 * 2**26, 8192
 HUGE_LAUNCHES = {
     f"`saxpy` of {SAXPY_COUNT:,} floats": [
@@ -83,17 +82,6 @@ def irregular_launches(binary: Path, jobs: int, kept: Path | None) -> str:
                           stdout=subprocess.PIPE, text=True)
     summary = done.stdout.rpartition("\n\n")[2]
     return f"```\n{summary}```\n"
-
-
-def against_gpgpu_sim(binary: Path) -> str:
-    rows = []
-    for name, (seconds, mib) in GPGPU_SIM.items():
-        runs = [predict(binary, name, "--full", "--cache", "uploaded", gpu="v100")
-                for _ in range(5)]
-        ours = sorted(runs, key=lambda one: one.seconds)[len(runs) // 2]
-        rows.append([f"`{name}`", f"{seconds:.0f} s, {mib} MiB",
-                     f"{ours.seconds:.3f} s, {ours.mib:.0f} MiB", f"{seconds / ours.seconds:.0f}"])
-    return table(["launch on a V100", "GPGPU-Sim 4.2", "warptime --full", "CPU time ratio"], rows)
 
 
 def loading(binary: Path) -> str:
