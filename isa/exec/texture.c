@@ -87,19 +87,19 @@ static void query(const struct texture_access *access) {
 
 // ---- Taps
 
-static struct position position_of(const struct texture_access *access, unsigned lane) {
+// Filled in place, since the host stalls on copying a struct that was stored in parts.
+static void read_position(const struct texture_access *access, unsigned lane,
+                          struct position *position) {
     const struct op *op = access->op;
     const unsigned coordinates = shape_coordinates(op->mode);
-    struct position position = {0};
     for (unsigned axis = 0; axis < coordinates; axis++)
-        position.coordinates[axis] = access->sources.a[axis].word[lane];
+        position->coordinates[axis] = access->sources.a[axis].word[lane];
     if (op->mode & IMAGE_LAYERED)
-        position.layer = access->sources.a[coordinates].word[lane];
+        position->layer = access->sources.a[coordinates].word[lane];
     if (!is_on_surface(op)) {
-        position.level = access->sources.b[0].word[lane];
-        position.offsets = access->sources.b[1].word[lane];
+        position->level = access->sources.b[0].word[lane];
+        position->offsets = access->sources.b[1].word[lane];
     }
-    return position;
 }
 
 static bool check_surface_taps(const struct texture_access *access, unsigned lane,
@@ -142,8 +142,9 @@ static bool find_taps(struct texture_access *access) {
     access->tap_bytes = is_on_surface(access->op) ? access->op->bytes : access->lookup.texel_bytes;
     access->most_taps = 0;
     memset(access->reading, 0, sizeof access->reading);
+    struct position position = {0};
     FOR_LANES_IN (lane, access->lanes) {
-        const struct position position = position_of(access, lane);
+        read_position(access, lane, &position);
         const struct tap *taps = access->taps[lane];
         const unsigned count = access->tap_counts[lane] =
             taps_at(access, &position, access->taps[lane]);

@@ -179,22 +179,24 @@ static void copy(const struct step_context *context, const struct task *task,
                  const struct reach *reach) {
     uint8_t *shared = storage_of(context, SPACE_SHARED).bytes;
     const uint32_t *source_bytes = lanes_at(context, task, SOURCE_C)->word;
-    const uint64_t *address = context->step->address;
-    const lane_mask readers = reach->lanes[SPACE_GLOBAL];
-    const uint8_t *source = reach->is_in_one_allocation
-                                ? memory_bytes_to_read(context->execution->memory,
-                                                       allocation_of(address[first_lane(readers)]))
-                                : NULL;
-    FOR_LANES_IN (lane, reach->lanes[SPACE_SHARED]) {
+    const struct op *op = task->op;
+    lane_mask whole = 0;
+    FOR_LANES (lane)
+        whole |= (lane_mask)(source_bytes[lane] >= op->bytes) << lane;
+    whole &= reach->lanes[SPACE_GLOBAL];
+    if (whole != 0) {
+        struct lanes offsets;
+        memcpy(offsets.word, context->step->copy_destination, sizeof offsets.word);
+        load_global(context, op, reach, whole, draft_of(context));
+        store_in_space(ON_HOST(context->execution->host, store_lanes), context, SPACE_SHARED,
+                       draft_of(context), (struct warp_access){&offsets, whole, op->bytes});
+    }
+    FOR_LANES_IN (lane, reach->lanes[SPACE_SHARED] & ~whole) {
         uint8_t *target = shared + context->step->copy_destination[lane];
-        if (source && task->op->bytes == ROW_BYTES && source_bytes[lane] >= ROW_BYTES) {
-            memcpy(target, source + (address[lane] & ALLOCATION_OFFSET_MASK), ROW_BYTES);
-            continue;
-        }
-        size_t bytes = source_bytes[lane] < task->op->bytes ? source_bytes[lane] : task->op->bytes;
-        memset(target, 0, task->op->bytes);
-        if (readers & lane_bit(lane))
-            memory_read(context->execution->memory, address[lane], target, bytes);
+        memset(target, 0, op->bytes);
+        if (reach->lanes[SPACE_GLOBAL] & lane_bit(lane))
+            memory_read(context->execution->memory, context->step->address[lane], target,
+                        source_bytes[lane]);
     }
 }
 

@@ -4,6 +4,8 @@
 
 #include "isa/memory/for_lanes.h"
 
+enum { NEAR_ROWS = 64 };
+
 static bool pairs_up(const struct bank_access *access, unsigned distance) {
     for (lane_mask rest = access->lanes; rest; rest &= rest - 1) {
         const unsigned lane = lowest_bit(rest);
@@ -33,24 +35,39 @@ static bool has_a_bank_for_each_lane(const uint64_t *address, lane_mask lanes) {
     return banks == UINT32_MAX;
 }
 
-// The usual case, which needs no hash table: the lanes of each bank want one word.
+// The usual case in global memory: the lanes of each bank want one word.
 static bool is_one_word_a_bank(const uint64_t *address, lane_mask lanes) {
     uint64_t words[BANKS];
-    for (lane_mask rest = lanes; rest; rest &= rest - 1) {
-        const uint64_t word = address[lowest_bit(rest)] / WORD_BYTES;
-        words[word % BANKS] = word;
-    }
-    for (; lanes; lanes &= lanes - 1) {
-        const uint64_t word = address[lowest_bit(lanes)] / WORD_BYTES;
-        if (words[word % BANKS] != word)
+    FOR_LANES_IN (lane, lanes)
+        words[address[lane] / WORD_BYTES % BANKS] = address[lane] / WORD_BYTES;
+    FOR_LANES_IN (lane, lanes)
+        if (words[address[lane] / WORD_BYTES % BANKS] != address[lane] / WORD_BYTES)
             return false;
-    }
     return true;
 }
 
-static void count_rows(const uint64_t *address, lane_mask lanes, unsigned bank_bytes,
+// Whether the rows differ so little that each can be a bit of a mask, as in a small table.
+static bool are_rows_near(const uint64_t *address, lane_mask lanes, unsigned row_shift) {
+    uint64_t differences = 0;
+    FOR_LANES_IN (lane, lanes)
+        differences |= address[lane] ^ address[first_lane(lanes)];
+    return differences >> row_shift < NEAR_ROWS;
+}
+
+static void count_near_rows(const uint64_t *address, lane_mask lanes, unsigned row_shift,
+                            uint8_t row_counts[restrict BANKS]) {
+    uint64_t rows[BANKS] = {0};
+    FOR_LANES_IN (lane, lanes) {
+        const unsigned bank = address[lane] / WORD_BYTES % BANKS;
+        const uint64_t row = bit((address[lane] >> row_shift) % NEAR_ROWS);
+        const bool is_new = !(rows[bank] & row);
+        row_counts[bank] += is_new;
+        rows[bank] |= row;
+    }
+}
+
+static void count_rows(const uint64_t *address, lane_mask lanes, unsigned row_shift,
                        uint8_t row_counts[restrict BANKS]) {
-    const unsigned row_shift = lowest_bit((uint64_t)BANKS * bank_bytes);
     struct key_numbers cells = {0};
     FOR_LANES_IN (lane, lanes) {
         const unsigned bank = address[lane] / WORD_BYTES % BANKS;
@@ -66,18 +83,18 @@ static unsigned deepest_conflict(const struct bank_access *access, lane_mask lan
                                  unsigned bank_bytes) {
     if (has_a_bank_for_each_lane(access->address, lanes))
         return 1;
+    const unsigned row_shift = lowest_bit((uint64_t)BANKS * bank_bytes);
     uint8_t row_counts[BANKS] = {0};
     if (access->has_exclusive_lanes)
         FOR_LANES_IN (lane, lanes)
             row_counts[access->address[lane] / WORD_BYTES % BANKS]++;
+    else if (are_rows_near(access->address, lanes, row_shift))
+        count_near_rows(access->address, lanes, row_shift, row_counts);
     else if (is_one_word_a_bank(access->address, lanes))
-        return lanes != 0;
+        return 1;
     else
-        count_rows(access->address, lanes, bank_bytes, row_counts);
-    uint8_t deepest = 0;
-    for (unsigned bank = 0; bank < BANKS; bank++)
-        deepest = row_counts[bank] > deepest ? row_counts[bank] : deepest;
-    return deepest;
+        count_rows(access->address, lanes, row_shift, row_counts);
+    return busiest_bank(row_counts, BANKS);
 }
 
 struct bank_wavefronts count_wavefronts(const struct bank_access *access, unsigned bank_bytes) {

@@ -40,6 +40,14 @@ static inline unsigned number_key(struct key_numbers *numbers, uint64_t key) {
     return number - 1;
 }
 
+// The largest of the banks' counts.
+static inline unsigned busiest_bank(const uint8_t *counts, unsigned banks) {
+    uint8_t most = 0;
+    for (unsigned bank = 0; bank < banks; bank++)
+        most = counts[bank] > most ? counts[bank] : most;
+    return most;
+}
+
 struct bank_wavefronts {
     unsigned needed;
     unsigned ideal; // had there been no conflict

@@ -1,6 +1,7 @@
 #include "model/memory/texels.h"
 
 #include "isa/memory/for_lanes.h"
+#include "model/memory/banks.h"
 
 #include <string.h>
 
@@ -8,27 +9,27 @@
 enum { PASS_BYTES = 8 };
 
 enum { TEXEL_BANKS = 16, TEXEL_BANK_BYTES = 8, TILE_TAG_BANKS = 4 };
+enum { SECTOR_WORDS = SECTOR_BYTES / TEXEL_BANK_BYTES };
 enum { MOST_TEXELS = FOOTPRINT_TAPS * WARP_LANES };
-
-// Neighbouring texels come in runs, so the search starts from the newest.
-struct key_list {
-    unsigned count;
-    uint64_t keys[MOST_TEXELS];
-};
-
-static inline unsigned find_or_add(struct key_list *list, uint64_t key) {
-    for (unsigned i = list->count; i-- > 0;)
-        if (list->keys[i] == key)
-            return i;
-    list->keys[list->count] = key;
-    return list->count++;
-}
 
 // What the warp touches.
 struct touched_lines {
-    struct key_list lines;
+    unsigned count;
+    uint64_t lines[MOST_TEXELS];
     uint32_t covered[MOST_TEXELS][LINE_SECTORS]; // a bit a byte
+    uint16_t group_words[MOST_TEXELS];           // the latest group's, a bit for each bank's width
 };
+
+// Neighbouring texels come in runs, so the search starts from the newest.
+static inline unsigned number_line(struct touched_lines *touched, uint64_t line) {
+    for (unsigned i = touched->count; i-- > 0;)
+        if (touched->lines[i] == line)
+            return i;
+    touched->lines[touched->count] = line;
+    memset(touched->covered[touched->count], 0, sizeof *touched->covered);
+    touched->group_words[touched->count] = 0;
+    return touched->count++;
+}
 
 // In an array, the lower half of a tile has its banks swapped, so that a column does not conflict.
 static unsigned bank_of(const struct footprint *footprint, uint64_t word) {
@@ -54,44 +55,41 @@ struct group {
 
 static struct group visit_group(const struct footprint *footprint, lane_mask lanes,
                                 struct touched_lines *touched) {
-    struct key_list words;
-    struct key_list sectors;
-    struct key_list lines;
-    words.count = sectors.count = lines.count = 0;
+    struct group group = {0};
     uint8_t words_in_bank[TEXEL_BANKS] = {0};
-    int64_t most_in_a_bank = 0;
+    uint8_t lines_in_bank[TILE_TAG_BANKS] = {0}; // each of a tile's four lines has its own
+    memset(touched->group_words, 0, touched->count * sizeof *touched->group_words);
     FOR_LANES_IN (lane, lanes) {
         for (unsigned tap = 0; tap < footprint->tap_count; tap++) {
             if (!(footprint->tap_lanes[tap] & lane_bit(lane)))
                 continue;
             const uint64_t address = footprint->address[tap][lane];
-            const unsigned known_lines = touched->lines.count;
-            const unsigned line = find_or_add(&touched->lines, address / LINE_BYTES);
-            if (line == known_lines)
-                memset(touched->covered[line], 0, sizeof touched->covered[line]);
-            touched->covered[line][address / SECTOR_BYTES % LINE_SECTORS] |=
+            const unsigned line = number_line(touched, address / LINE_BYTES);
+            const unsigned sector = address / SECTOR_BYTES % LINE_SECTORS;
+            const unsigned word = address % LINE_BYTES / TEXEL_BANK_BYTES;
+            const unsigned known = touched->group_words[line];
+            touched->group_words[line] |= (uint16_t)bit(word);
+            touched->covered[line][sector] |=
                 (uint32_t)(lowest_bits(footprint->tap_bytes) << address % SECTOR_BYTES);
-            const unsigned known_words = words.count;
-            const uint64_t word = word_of(footprint, address);
-            if (find_or_add(&words, word) < known_words)
-                continue;
-            find_or_add(&sectors, address / SECTOR_BYTES);
-            find_or_add(&lines, address / LINE_BYTES);
-            most_in_a_bank = later(most_in_a_bank, ++words_in_bank[bank_of(footprint, word)]);
+            const bool is_new_line = known == 0, is_new_word = !(known & bit(word));
+            group.lines += is_new_line;
+            group.sectors += (known >> sector * SECTOR_WORDS & lowest_bits(SECTOR_WORDS)) == 0;
+            lines_in_bank[address / LINE_BYTES % TILE_TAG_BANKS] += is_new_line;
+            words_in_bank[bank_of(footprint, word_of(footprint, address))] += is_new_word;
         }
     }
-    // Each of a tile's four lines has its own bank of tags.
-    uint8_t lines_in_bank[TILE_TAG_BANKS] = {0};
-    for (unsigned i = 0; footprint->is_tiled && i < lines.count; i++)
-        most_in_a_bank = later(most_in_a_bank, ++lines_in_bank[lines.keys[i] % TILE_TAG_BANKS]);
     // The rows of a pitched image are spread over the banks, whatever its pitch.
-    return (struct group){sectors.count, lines.count,
-                          footprint->is_pitched ? (unsigned)divide_up(sectors.count, LINE_SECTORS)
-                                                : (unsigned)most_in_a_bank};
+    group.wavefronts =
+        (unsigned)(footprint->is_pitched
+                       ? (int64_t)divide_up(group.sectors, LINE_SECTORS)
+                       : later(busiest_bank(words_in_bank, TEXEL_BANKS),
+                               footprint->is_tiled ? busiest_bank(lines_in_bank, TILE_TAG_BANKS)
+                                                   : 0));
+    return group;
 }
 
 static struct line_access line_access_of(const struct touched_lines *touched, unsigned index) {
-    struct line_access access = {.line = touched->lines.keys[index]};
+    struct line_access access = {.line = touched->lines[index]};
     for (unsigned sector = 0; sector < LINE_SECTORS; sector++) {
         const uint32_t bytes = touched->covered[index][sector];
         access.sectors |= (uint8_t)((bytes != 0) << sector);
@@ -104,7 +102,7 @@ static struct line_access line_access_of(const struct touched_lines *touched, un
 // A request holds a line a lane. A scattered filter touches more, and then each line that is kept
 // stands for a few, so that as many are asked for.
 static void list_lines(const struct touched_lines *touched, struct coalesced_request *request) {
-    const unsigned count = touched->lines.count;
+    const unsigned count = touched->count;
     request->words = (uint8_t)later((count + WARP_LANES - 1) / WARP_LANES, 1);
     request->line_count = (uint8_t)(count / request->words);
     for (unsigned i = 0; i < request->line_count; i++) {
@@ -143,7 +141,7 @@ void coalesce_texels(const struct texture_config *config, const struct footprint
                      bool is_store, struct coalesced_request *request) {
     const unsigned group_lanes = footprint->is_sampled ? QUAD_LANES : 2 * QUAD_LANES;
     struct touched_lines touched;
-    touched.lines.count = 0;
+    touched.count = 0;
     struct texture_demand demand = {.is_surface = footprint->is_surface,
                                     .is_sampled = footprint->is_sampled,
                                     .is_filtered = footprint->blended_planes > 0};

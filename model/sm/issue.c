@@ -247,7 +247,7 @@ ALWAYS_INLINE void issue_plainly(struct scheduler *scheduler, unsigned slot, str
     for (const struct timing *timing = warp->next;;) {
         const wt_stall wait = last_wait(scheduler, warp, timing);
         const bool yields = timing->yields;
-        if (timing->stall_cycles == 0)
+        if (timing->stall_cycles == 0) // never so if it is plain; saying it shortens charge_issue
             __builtin_unreachable();
         charge_issue(warp, timing, wait, now, take_cycle(scheduler, slot, timing, now));
         enter_pipe(scheduler, timing, now);
