@@ -126,12 +126,21 @@ static bool has_digest(struct text bytes, const char *digits) {
     return strncmp(digest_of(bytes).digits, digits, DIGEST_DIGITS) == 0;
 }
 
+// Git and editors on Windows change the ends of a text's lines, which is no damage.
+static bool reload_as_text(const char *path, const char *digits, struct string *out) {
+    wt_error error;
+    string_free(out);
+    return text_load(path, LARGEST_FILE_BYTES, out, &error) &&
+           has_digest((struct text){out->bytes, out->length}, digits);
+}
+
 bool store_read_file(const char *folder, const char *name, const char *digits, struct string *out,
                      wt_error *error) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);
     if (bytes_load(path, LARGEST_FILE_BYTES, out, error) &&
-        check(path, has_digest((struct text){out->bytes, out->length}, digits), error))
+        (has_digest((struct text){out->bytes, out->length}, digits) ||
+         check(path, reload_as_text(path, digits, out), error)))
         return true;
     string_free(out);
     return fail_as_damaged(error);

@@ -254,6 +254,35 @@ Test(saved, repeats_unused_memory_zeros_and_equal_pages_take_no_room) {
     cr_assert_eq(large_count, BYTES / SAVED_PAGE_BYTES);
 }
 
+static void end_lines_with(const char *pattern, const char *line_end) {
+    glob_t found;
+    cr_assert_eq(glob(pattern, 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct string changed = {0};
+        for (struct lines lines = {.rest = text_of(file_text(found.gl_pathv[i]))};
+             lines_next(&lines);)
+            string_printf(&changed, "%.*s%s", TEXT_ARGS(lines.line), line_end);
+        put_file(found.gl_pathv[i], changed.bytes);
+        string_free(&changed);
+    }
+    globfree(&found);
+}
+
+Test(saved, text_may_get_other_line_ends_but_no_other_change) {
+    blocks = 1;
+    uint32_t *out = allocate(BLOCK, 0);
+    launch("copy", out, allocate(BLOCK, 1));
+    const uint32_t crc = crc_of(out, BLOCK);
+    finish();
+    end_lines_with("saved/workload.cfg", "\r\n");
+    end_lines_with("saved/kernels/*", "\r\n");
+    end_lines_with("saved/snapshots/*", "\r\n");
+    cr_assert_eq(replay(NAMED("copy-1")).crc32, crc);
+    end_lines_with("saved/kernels/*", " \n");
+    cr_assert_not(try_replay(NAMED("copy-1")).is_done);
+    assert_mentions(error.message, ".ptx is cut or damaged");
+}
+
 Test(saved, calls_through_pointers_get_a_warning_on_other_code) {
     struct string listing = snippet_listing(
         (struct snippet){.parameters = "8 8",
