@@ -5,6 +5,8 @@
 #include "isa/program/group_product.h"
 #include "isa/program/instruction.h"
 
+#include <string.h>
+
 #define ONLY(type) (UINT32_C(1) << (type))
 #define WORDS (ONLY(TYPE_U32) | ONLY(TYPE_S32))
 #define INTEGERS (WORDS | ONLY(TYPE_U64) | ONLY(TYPE_S64))
@@ -105,7 +107,7 @@ static const struct signature {
     [OP_MBARRIER] = {ANY, MBARRIER_WAIT + 1, {1, 1, 1, 1}},
     [OP_BULK] = {ANY, BULK_FORGET_MAP + 1, {0, 2, BULK_WORDS, BULK_WORDS}},
     [OP_SLEEP] = {ANY, 0, {0, 1, 0, 0}},
-    [OP_SYSTEM] = {ANY, SYSTEM_FREE + 1, {2, 2, 2, 1}},
+    [OP_SYSTEM] = {ANY, SYSTEM_CALLS, {2, 2, 2, 1}},
     [OP_TRAP] = {ANY, 0, {0, 0, 0, 0}},
     [OP_REFUSE] = {ANY, 0, {0, 0, 0, 0}},
 };
@@ -258,4 +260,22 @@ bool op_is_well_formed(const struct op *op) {
     if (op->code == OP_GROUP_MATRIX)
         return group_is_well_formed(op);
     return op->code != OP_CONVERT || !(ONLY(op->from) & PACKED);
+}
+
+enum system_call system_call_named(const char *name) {
+    static const char *const names[] = {[SYSTEM_PRINT] = "vprintf",
+                                        [SYSTEM_ASSERT] = "__assertfail",
+                                        [SYSTEM_MALLOC] = "malloc",
+                                        [SYSTEM_FREE] = "free"};
+    enum system_call call = 0;
+    while (call < SYSTEM_CALLS && strcmp(names[call], name) != 0)
+        call++;
+    return call;
+}
+
+uint64_t permute_selectors(unsigned mode) {
+    static const uint64_t selectors[] = {0x6543543243213210, 0x0123701267015670,
+                                         0x3333222211110000, 0x3333322232113210,
+                                         0x3210221011100000, 0x3232101032321010};
+    return selectors[mode];
 }

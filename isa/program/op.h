@@ -409,6 +409,7 @@ enum system_call {
                    // line, one unused, and the address of the function's name
     SYSTEM_MALLOC, // d (64 bits) = a bytes of the heap, or 0
     SYSTEM_FREE,   // gives back the block at a
+    SYSTEM_CALLS
 };
 
 // Leave unused fields zero.
@@ -447,6 +448,12 @@ bool op_is_well_formed(const struct op *op);
 struct op_widths op_widths(const struct op *op);
 struct matrix_size matrix_size(enum matrix_shape shape);
 uint32_t matrix_tensor_fmas(const struct op *op); // as an instruction's `tensor_fmas` counts them
+
+// The function that the driver supplies under this name, or SYSTEM_CALLS.
+enum system_call system_call_named(const char *name);
+
+// OP_PERMUTE's four selectors, the first lowest, for the mode F4E, B4E, RC8, ECL, ECR or RC16.
+uint64_t permute_selectors(unsigned mode);
 
 static inline bool op_is_product(const struct op *op) {
     return op->code == OP_MATRIX || op->code == OP_GROUP_MATRIX;

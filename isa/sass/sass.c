@@ -26,17 +26,6 @@ static const struct {
     {"LDGMC", "multimem (reductions across GPUs)"},
 };
 
-// The functions that the driver supplies. Arguments start in R4, and so does the result.
-static const struct {
-    const char *name;
-    enum system_call call;
-} system_functions[] = {
-    {"vprintf", SYSTEM_PRINT},
-    {"__assertfail", SYSTEM_ASSERT},
-    {"malloc", SYSTEM_MALLOC},
-    {"free", SYSTEM_FREE},
-};
-
 const struct mnemonic *find_mnemonic(const struct dialect *dialect, const char *name) {
     for (const struct mnemonic *const *table = dialect->tables; *table; table++) {
         for (const struct mnemonic *row = *table; row->name; row++) {
@@ -126,12 +115,10 @@ static bool refuse_external(struct decoder *decoder, const char *name) {
 static bool decode_external(struct decoder *decoder, const struct placement *placement) {
     enum { FIRST_ARGUMENT = 4, RETURN_OFFSET = 16 };
     const char *name = placement->external->name;
-    size_t found = 0;
-    while (found < COUNT_OF(system_functions) && strcmp(system_functions[found].name, name) != 0)
-        found++;
+    const enum system_call call = system_call_named(name);
     // sm_120's code holds a call to one of these for whenever a copy's target is another block.
     const bool is_remote_copy = text_starts_with(text_of(name), "__cuda_syscall_cp_async_bulk");
-    if (found == COUNT_OF(system_functions) && !is_remote_copy)
+    if (call == SYSTEM_CALLS && !is_remote_copy)
         return refuse_external(decoder, name);
 
     struct instruction *instruction = builder_instruction(
@@ -142,8 +129,9 @@ static bool decode_external(struct decoder *decoder, const struct placement *pla
         builder_refuse(decoder->builder, "bulk copies to other blocks on sm_120");
         return true;
     }
+    // Arguments start in R4, and so does the result.
     emit(decoder, (struct op){.code = OP_SYSTEM,
-                              .mode = (uint8_t)system_functions[found].call,
+                              .mode = (uint8_t)call,
                               .d = REGISTER(FIRST_ARGUMENT),
                               .a = REGISTER(FIRST_ARGUMENT),
                               .b = REGISTER(FIRST_ARGUMENT + 2),

@@ -89,10 +89,6 @@ static void translate_funnel(struct translator *t) {
 
 static void translate_permute(struct translator *t) {
     static const char *const modes[] = {"f4e", "b4e", "rc8", "ecl", "ecr", "rc16", NULL};
-    // Each mode's four selectors, the first in the low bits.
-    static const uint64_t selectors[] = {0x6543543243213210, 0x0123701267015670,
-                                         0x3333222211110000, 0x3333322232113210,
-                                         0x3210221011100000, 0x3232101032321010};
     struct ir *ir = t->ir;
     take_bit_type(t);
     const int mode = take_any_of(t, modes);
@@ -100,9 +96,9 @@ static void translate_permute(struct translator *t) {
     if (mode != NO_CHOICE) {
         const ref choice = ir_with_literal(ir, OP_AND, TYPE_U32, selector, 3);
         const ref bit = ir_with_literal(ir, OP_SHIFT_LEFT, TYPE_U32, choice, 4);
-        selector =
-            ir_binary(ir, OP_SHIFT_RIGHT, TYPE_U64, ir_literals(ir, selectors[mode], 2), WORDS(bit))
-                .word[0];
+        selector = ir_binary(ir, OP_SHIFT_RIGHT, TYPE_U64,
+                             ir_literals(ir, permute_selectors((unsigned)mode), 2), WORDS(bit))
+                       .word[0];
     }
     write_word(t, ir_word(ir, OP_PERMUTE, TYPE_U32, read_word(t, 1), selector, read_word(t, 2)));
 }

@@ -112,14 +112,8 @@ static void write_call_results(struct translator *t, const struct ptx_operand *l
 
 static ref_list call_system(struct translator *t, const struct ptx_function *callee,
                             ref_list arguments) {
-    static const char *const names[] = {[SYSTEM_PRINT] = "vprintf",
-                                        [SYSTEM_ASSERT] = "__assertfail",
-                                        [SYSTEM_MALLOC] = "malloc",
-                                        [SYSTEM_FREE] = "free"};
-    unsigned call = 0;
-    while (call < COUNT_OF(names) && strcmp(names[call], callee->name) != 0)
-        call++;
-    if (call == COUNT_OF(names))
+    const enum system_call call = system_call_named(callee->name);
+    if (call == SYSTEM_CALLS)
         give_up(t->workspace, "%s is called but not defined here; %s",
                 shown_name(callee->name).chars,
                 strstr(callee->name, "cuda")

@@ -93,16 +93,13 @@ static void decode_funnel_shift(struct decoder *decoder) {
 
 // A mode chooses among four fixed selectors by the low two bits of b.
 static void decode_permute(struct decoder *decoder) {
-    static const uint64_t selectors[] = {0x6543543243213210, 0x0123701267015670,
-                                         0x3333222211110000, 0x3333322232113210,
-                                         0x3210221011100000, 0x3232101032321010};
     int mode = take_one_of(decoder, "F4E B4E RC8 ECL ECR RC16", -1);
     struct op permute = {.code = OP_PERMUTE};
     take_three_sources(decoder, &permute);
     if (mode >= 0) {
         slot choice = emit_binary(decoder, OP_AND, TYPE_U32, permute.b, literal(decoder, 3));
         slot shift = emit_binary(decoder, OP_SHIFT_LEFT, TYPE_U32, choice, literal(decoder, 4));
-        slot table = builder_literal64(decoder->builder, selectors[mode]);
+        slot table = builder_literal64(decoder->builder, permute_selectors((unsigned)mode));
         permute.b = emit_binary(decoder, OP_SHIFT_RIGHT, TYPE_U64, table, shift);
     }
     emit(decoder, permute);
