@@ -119,8 +119,9 @@ static inline void scheduler_sleep(struct scheduler *scheduler, unsigned slot, e
     }
 }
 
+// During a halt, the bucket of `now` is that of a cycle past, and so of one that is far off.
 static inline void scheduler_wake(struct scheduler *scheduler, cycle now) {
-    const unsigned bucket = bucket_of(scheduler, now);
+    const unsigned bucket = bucket_of(scheduler, later(now, scheduler->halted_until));
     scheduler->ready |= scheduler->calendar[bucket];
     scheduler->calendar[bucket] = 0;
     scheduler->busy_buckets &= ~bit(bucket);
