@@ -20,6 +20,8 @@ from fitting.recipes import MICROBENCH, Recipe, read_recipes
 
 # In mean error. A fit that gains less has only drifted, perhaps past a value that the hardware has.
 LEAST_GAIN = 0.005
+# Where the best value leaves more, the card works otherwise than the model, and it means nothing.
+WORST_FIT = 0.35
 
 
 class Source(Protocol):
@@ -92,6 +94,8 @@ def follow(recipe: Recipe, source: Source, model: Model, config: Config,
     if before - after < LEAST_GAIN and not start_factor:
         print(f"{recipe.keys}: kept, error {before:.1%}", flush=True)
         return
+    if after > WORST_FIT and not start_factor:
+        raise Refusal(f"no value explains the measurements; the best is {after:.0%} off")
     for key, value in values.items():
         was = settings[key]["value"]
         print(f"{key:34} {was:8g} -> {value:<8g} error {before:5.1%} -> {after:5.1%}", flush=True)

@@ -84,6 +84,15 @@ Test(calibration, listed_choices_and_clocked_rounds_are_fitted_too) {
     cr_expect_float_eq(value_of("fitted.cfg", "cluster.latency_cycles"), shipped, 0.05 * shipped);
 }
 
+Test(calibration, a_step_that_no_value_explains_changes_nothing) {
+    put_file("microbench.csv", "case,warm_ns\n"
+                               "fence-fence_device-1w,9000\nfence-store_fence_device-1w,36000\n");
+    const struct run run = run_script((const char *[]){
+        SCRIPT, "microbench.csv", "--gpu", "h100-sxm", "--only", "latency.fence_cycles", OUTPUT});
+    assert_mentions(run.out, "latency.fence_cycles: skipped, no value explains");
+    assert_mentions(run.err, "nothing was fitted");
+}
+
 Test(calibration, a_card_that_is_not_shipped_starts_from_its_nearest_relative) {
     put_file("microbench.csv", "case,warm_ns\n");
     put_file("card.json", "{\"name\": \"Unheard-of\", \"copy_gb_per_s\": {\"upload\": 11},"
