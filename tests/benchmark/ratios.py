@@ -6,12 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-from runs import ROOT, Run, cores, predict, reference_instructions, table
+from runs import ROOT, cores, predict, reference_instructions, table
 
 RELEASE = "3ea64c9"
 # Each kernel's launch is the one nearest to this many warp instructions, if one is near enough.
 VALUES_INSTRUCTIONS, FULL_INSTRUCTIONS = 50e6, 5e6
 FEWEST_INSTRUCTIONS, LONGEST_RATIO = 2e6, 3.2
+# The quickest counts: a virtual machine's first use of a page can cost more than the work on it.
+ROUNDS = 2
 TENSOR_LAUNCHES = ["hgemm_wmma-2048", "mma_gemm-1024"]
 # Long enough for many cores, and from those that wait on memory to those that only compute.
 THREADED_LAUNCHES = {
@@ -57,7 +59,9 @@ def against_release(build: Path) -> str:
 
     @functools.cache
     def seconds(name: str, *options: str) -> list[float]:
-        old, new = (predict(binary, name, *options).seconds for binary in binaries)
+        rounds = [[predict(binary, name, *options).seconds for binary in binaries]
+                  for _ in range(ROUNDS)]
+        old, new = (min(times[build] for times in rounds) for build in range(2))
         print(name, *options, f"{old:.2f} s, now {new:.2f} s", file=sys.stderr)
         return [old, new]
 
@@ -80,7 +84,11 @@ def against_release(build: Path) -> str:
           f"**{rate / old_rate:.1f}** times as fast.\n")
 
 
-def speed_up(name: str, option: str, one: Run, many: Run) -> float:
+def speed_up(binary: Path, name: str, option: str) -> float:
+    rounds = [[predict(binary, name, option, threads=threads) for threads in (1, cores())]
+              for _ in range(ROUNDS)]
+    one, many = (min((runs[side] for runs in rounds), key=lambda run: run.elapsed_seconds)
+                 for side in range(2))
     if many.result != one.result:
         sys.exit(f"{name} {option}: the answer depends on the number of threads")
     print(f"{name} {option}: {one.elapsed_seconds:.2f} s, on all cores "
@@ -92,10 +100,7 @@ def against_one_thread(build: Path) -> str:
     targets = {("--checksums", 2): "1.8", ("--checksums", 16): "10", ("--full", 16): "4"}
     rows = []
     for option, names in THREADED_LAUNCHES.items():
-        ratios = {name: speed_up(name, option,
-                                 *(predict(build / "warptime", name, option, threads=threads)
-                                   for threads in (1, cores())))
-                  for name in names}
+        ratios = {name: speed_up(build / "warptime", name, option) for name in names}
         rows.append(ratio_row(f"`{option}`, {cores()} threads", ratios,
                               targets.get((option, cores()), "")))
     return ratio_table(rows)
