@@ -156,6 +156,14 @@ void builder_emit(struct builder *builder, struct op op) {
     append_op(builder, op);
 }
 
+struct op *builder_last_op(struct builder *builder) {
+    struct program *program = builder->program;
+    return has_failed(builder) || program->instruction_count == 0 ||
+                   program->instructions[program->instruction_count - 1].op_count == 0
+               ? NULL
+               : &program->ops[program->op_count - 1];
+}
+
 slot builder_value(struct builder *builder, struct op op) {
     op.d = builder_temporary(builder, op_is_well_formed(&op) ? op_widths(&op).d : 1);
     builder_emit(builder, op);

@@ -27,7 +27,11 @@ struct instruction *builder_instruction(struct builder *builder, uint32_t code_o
 // `space` and `access_bytes` where they are still zero, and an atomic sets `is_ordered`.
 void builder_emit(struct builder *builder, struct op op);
 
-// The same, into a fresh temporary that is returned: builder_value sets d, builder_test sets q.
+// The current instruction's, to revise. NULL if it has none, as after a failure.
+struct op *builder_last_op(struct builder *builder);
+
+// As builder_emit, into a fresh temporary that is returned: builder_value sets d, builder_test sets
+// q.
 slot builder_value(struct builder *builder, struct op op);
 slot builder_test(struct builder *builder, struct op op);
 

@@ -132,8 +132,7 @@ void finish_set_predicate(struct decoder *decoder, const slot results[2], slot f
         second = emit_logic(decoder, table, second, other, SLOT_FALSE);
 
     // Most comparisons combine with nothing, and can write their result themselves.
-    struct program *program = builder_program(decoder->builder);
-    struct op *last = decoder->instruction->op_count ? &program->ops[program->op_count - 1] : NULL;
+    struct op *last = builder_last_op(decoder->builder);
     if (table == (TABLE_A & TABLE_B) && other == SLOT_TRUE && last && last->q == first &&
         slot_kind(first) == KIND_TEMPORARY_PREDICATE && results[1] == SLOT_ZERO) {
         last->q = results[0];

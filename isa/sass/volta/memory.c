@@ -165,10 +165,9 @@ static slot compare_and_store(struct decoder *decoder, struct op atomic, bool sp
     const bool is_thinned = spins && atomic.space == SPACE_SHARED && decoder->guard == SLOT_TRUE;
     slot is_tried = is_thinned ? is_first_in_bank(decoder, atomic.a) : SLOT_TRUE;
     slot old = emit_value(decoder, atomic);
-    const struct instruction *instruction = decoder->instruction;
-    struct op *ops = &builder_program(decoder->builder)->ops[instruction->first_op];
-    if (is_thinned)
-        ops[instruction->op_count - 1].guard = is_tried;
+    struct op *attempt = builder_last_op(decoder->builder);
+    if (is_thinned && attempt)
+        attempt->guard = is_tried;
     slot is_same = emit_compare(decoder, atomic.type, old, COMPARE_EQUAL, atomic.b);
     return is_thinned ? emit_logic(decoder, TABLE_A & TABLE_B, is_same, is_tried, SLOT_FALSE)
                       : is_same;
