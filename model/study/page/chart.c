@@ -24,8 +24,14 @@ struct plot {
     struct scale x, y;
 };
 
+// Past these, a linear axis cannot be divided into ticks.
+static const double FARTHEST_VALUE = 1e15, SHORTEST_RANGE = 1e-15;
+
+// Not finite if the value has no place.
 static double along(const struct scale *scale, double value) {
-    return scale->base > 0 ? log(value) / log(scale->base) : value;
+    if (scale->base > 0)
+        return log(value) / log(scale->base);
+    return fabs(value) <= FARTHEST_VALUE ? value : NAN;
 }
 
 static double percent(const struct scale *scale, double value) {
@@ -54,7 +60,7 @@ static struct scale fit_scale(const struct chart *chart, const struct chart_axis
         }
     }
     low = isfinite(low) ? low : 0;
-    high = high > low ? high : low + 1;
+    high = high - low >= SHORTEST_RANGE ? high : low + 1;
     double least = (high - low) / MOST_INTERVALS;
     scale.step = axis->is_log ? ceil(least) : round_step(least, axis->is_binary);
     double unit = axis->is_log ? 1 : scale.step;

@@ -169,3 +169,17 @@ Test(page, a_chart_places_points_by_its_scales_and_skips_what_has_no_place) {
     assert_mentions(file_text("out"), "cx='50.00%' cy='75.00%'");
     cr_assert_null(strstr(file_text("out"), "inf"));
 }
+
+Test(page, a_chart_of_any_one_value_has_ticks) {
+    const double values[] = {-6e17, -1e15, -1, 0, 5e-324, 1e-20, 1e15, 1.7e308};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        const struct chart_series series = {"s", CHART_CURVE,
+                                            &(struct chart_point){1, values[i], NULL}, 1};
+        FILE *out = fopen("out", "w");
+        chart_write(out, &(struct chart){{.title = "x"}, {.title = "y"}, &series, 1});
+        fclose(out);
+        assert_mentions(file_text("out"), "y1='100.00%' y2='100.00%'");
+        cr_expect(!strstr(file_text("out"), "nan") && !strstr(file_text("out"), "inf"), "%g",
+                  values[i]);
+    }
+}
