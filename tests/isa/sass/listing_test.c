@@ -45,11 +45,11 @@ Test(listing, resources_come_from_the_info_sections) {
 
 Test(listing, code_that_revises_its_operations_is_harmless_after_a_failure) {
     wt_error error = {0};
-    cr_assert_null(snippet_decode((struct snippet){.code = "ATOMS.CAST.SPIN R6, [R15], R4, R6\n"
-                                                           "ISETP.NE.AND P0, PT, R6, RZ, PT\nEXIT",
-                                                   .parameters = "16000 16000 16000 16000 16000"},
-                                  &error));
-    assert_mentions(error.message, "parameter");
+    const struct snippet snippet = {
+        .code = "ATOMS.CAST.SPIN R6, [R15], R4, R6\nISETP.NE.AND P0, PT, R6, RZ, PT\nEXIT",
+        .sections = ".section .nv.constant3\n.type v,@object\n.size v,70000\nv:\n.zero 70000\n"};
+    cr_assert_null(snippet_decode(snippet, &error));
+    assert_mentions(error.message, "constant bank");
 }
 
 Test(listing, line_info_names_the_innermost_function) {
