@@ -40,6 +40,10 @@ bool text_load(const char *path, size_t limit_bytes, struct string *out, wt_erro
 bool text_decode(const void *bytes, size_t size, const char *label, size_t limit_bytes,
                  struct string *out, wt_error *error);
 
+// For a tool's output that came by a terminal or a web page: drops colour codes, and makes no-break
+// spaces plain.
+void text_remove_decoration(struct string *text);
+
 // ---- Views. A view owns nothing and need not end in a NUL.
 
 struct text {

@@ -188,3 +188,28 @@ bool text_decode(const void *bytes, size_t size, const char *label, size_t limit
     return (add_within(out, bytes, size, limit_bytes, error) && decode(out, limit_bytes, error)) ||
            discard(out, label, error);
 }
+
+static size_t colour_code_length(const char *at) {
+    if (at[0] != '\x1b' || at[1] != '[')
+        return 0;
+    const size_t length = 2 + strspn(at + 2, "0123456789;");
+    return at[length] == 'm' || at[length] == 'K' ? length + 1 : 0;
+}
+
+void text_remove_decoration(struct string *text) {
+    if (!strpbrk(string_chars(text), "\x1b\xa0"))
+        return;
+    char *to = text->bytes;
+    for (const char *from = text->bytes; *from;) {
+        if (from[0] == '\xc2' && from[1] == '\xa0') {
+            *to++ = ' ';
+            from += 2;
+        } else if (colour_code_length(from) > 0) {
+            from += colour_code_length(from);
+        } else {
+            *to++ = *from++;
+        }
+    }
+    *to = '\0';
+    text->length = (size_t)(to - text->bytes);
+}

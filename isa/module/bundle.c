@@ -154,6 +154,7 @@ static bool add_dump(struct bundle *bundle, wt_error *error) {
 }
 
 static bool add_text(struct bundle *bundle, struct toolchain *tools) {
+    text_remove_decoration(&bundle->contents);
     const struct text text = text_in(&bundle->contents);
     const char *path = bundle->request.path;
     bundle->origin = looks_like_ptx(text) ? FROM_PTX : FROM_MACHINE_CODE;

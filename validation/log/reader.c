@@ -207,7 +207,7 @@ bool measurements_parse(struct measurements *all, const void *bytes, size_t size
     struct string text = {0};
     bool is_read = check_not_report((struct text){bytes, size}, label, error) &&
                    text_decode(bytes, size, label, LOG_LIMIT_BYTES, &text, error);
-    remove_decoration(&text);
+    text_remove_decoration(&text);
     is_read =
         is_read && read_log(all, (struct text){string_chars(&text), text.length}, label, error);
     string_free(&text);

@@ -1,7 +1,5 @@
 #include "validation/log/spelling.h"
 
-#include <string.h>
-
 // Not isalnum and tolower, which follow the locale of the program that holds the library.
 static char lower_case(char c) {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
@@ -35,29 +33,4 @@ struct text take_last_word(struct text *heading) {
     if (!text_take_suffix(heading, "\xc2\xb5")) // the micro sign, or else Greek mu
         text_take_suffix(heading, "\xce\xbc");
     return text_after(whole, heading->length);
-}
-
-static size_t colour_code_length(const char *at) {
-    if (at[0] != '\x1b' || at[1] != '[')
-        return 0;
-    const size_t length = 2 + strspn(at + 2, "0123456789;");
-    return at[length] == 'm' || at[length] == 'K' ? length + 1 : 0;
-}
-
-void remove_decoration(struct string *text) {
-    if (!text->bytes)
-        return;
-    char *to = text->bytes;
-    for (const char *from = text->bytes; *from;) {
-        if (from[0] == '\xc2' && from[1] == '\xa0') {
-            *to++ = ' ';
-            from += 2;
-        } else if (colour_code_length(from) > 0) {
-            from += colour_code_length(from);
-        } else {
-            *to++ = *from++;
-        }
-    }
-    *to = '\0';
-    text->length = (size_t)(to - text->bytes);
 }

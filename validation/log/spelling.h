@@ -1,4 +1,4 @@
-// What terminals, web pages, spreadsheets and data frames do to a log's text.
+// What spreadsheets and data frames do to a log's headings.
 #ifndef WARPTIME_VALIDATION_LOG_SPELLING_H
 #define WARPTIME_VALIDATION_LOG_SPELLING_H
 
@@ -9,8 +9,5 @@ bool is_spelling_of(struct text heading, const char *known);
 
 // Takes the last run of letters and digits off the end: "ns" from "Duration [ns]".
 struct text take_last_word(struct text *heading);
-
-// Drops colour codes, and makes no-break spaces plain.
-void remove_decoration(struct string *text);
 
 #endif

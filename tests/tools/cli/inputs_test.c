@@ -34,6 +34,13 @@ Test(inputs, kernels_gives_types_from_the_name_or_from_ptx) {
     assert_failed(WARPTIME("kernels", "k.ptx", "--kernel", "plian"), 2, "did you mean 'plain'");
 }
 
+Test(inputs, code_may_come_by_a_terminal_or_a_web_page) {
+    put_file("k.ptx",
+             "\x1b[35m" PTX_HEADER "\x1b[0m.entry\xc2\xa0k(.param\xc2\xa0.f32 a) { ret; }");
+    const struct run run = succeeded(WARPTIME("kernels", "k.ptx", "--format", "json"));
+    cr_assert_str_eq(text_at(run.json, "kernels.0.declaration"), "k(.f32)");
+}
+
 Test(inputs, kernels_lists_every_architecture_of_a_program) {
     put_file("app", "!<arch>\n");
     put_cubin("held/1.sm_70.cubin", (struct fake_cubin){.kernel = "k", .sm_version = 70});
