@@ -11,6 +11,7 @@ static const struct {
     {"Operation", ROLE_KERNEL},
     {"Type", ROLE_ACTIVITY},
     {"Category", ROLE_ACTIVITY},
+    {"Kind", ROLE_KIND},
     {"Device", ROLE_DEVICE},
     {"CC", ROLE_CAPABILITY},
     {"ID", ROLE_ID},

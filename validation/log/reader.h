@@ -19,6 +19,7 @@ enum role {
     ROLE_OTHER,
     ROLE_KERNEL,
     ROLE_ACTIVITY, // GPU or API, kernel or copy
+    ROLE_KIND,     // in the CSV of `warptime run`
     ROLE_DEVICE,
     ROLE_CAPABILITY,
     ROLE_ID,

@@ -121,13 +121,19 @@ static bool read_total(struct reader *reader) {
     return true;
 }
 
+static bool is_transfer(const struct reader *reader) {
+    const struct text kind = cell_of(reader, ROLE_KIND);
+    return text_starts_with(kernel_name(reader), "[") || text_is(kind, "copy") ||
+           text_is(kind, "memset");
+}
+
 static bool read_launch(struct reader *reader) {
     struct table *table = &reader->table;
     struct text activity = cell_of(reader, ROLE_ACTIVITY), name = kernel_name(reader);
     if (activity.length > 0)
         table->is_other_activity =
             !text_starts_with(activity, "GPU activities") && !text_is(activity, "CUDA_KERNEL");
-    if (table->is_other_activity || reader->is_in_host_section || text_starts_with(name, "["))
+    if (table->is_other_activity || reader->is_in_host_section || is_transfer(reader))
         return true;
     reader->device = device_name(reader);
     return reader_add_row(reader, name, table->timer) && read_columns(reader) && read_total(reader);
@@ -186,7 +192,7 @@ static enum outcome read_other_line(struct reader *reader) {
     if (read_units(reader))
         return LINE_READ;
     bool is_damaged = table->delimiter && reader->cells.count == table->columns.count &&
-                      name.length > 0 && !text_starts_with(name, "[") && !is_api_call(name);
+                      name.length > 0 && !is_transfer(reader) && !is_api_call(name);
     return is_damaged ? reader_skip_row(reader) : LINE_PASSED;
 }
 

@@ -71,12 +71,16 @@ Test(run, skipped_values_are_wrong_and_the_report_says_so) {
 
 Test(run, import_reads_the_trace_back) {
     const json_t *report = succeeded(WARPTIME(ON(CARD), AS_JSON, ACTOR("work"))).json;
-    succeeded(WARPTIME(ON(CARD), "--print-gpu-trace", "--output", "trace", ACTOR("work")));
-    const json_t *rows =
-        member(succeeded(WARPTIME("import", "trace", "--format", "json")).json, "kernels");
-    cr_assert_eq(json_array_size(rows), 2);
-    cr_assert_float_eq(
-        number_at(rows, "1.duration_us") / number_at(report, "operations.2.duration_us"), 1, 1e-4);
+    const char *const formats[] = {"--format=text", "--format=csv"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        succeeded(WARPTIME(ON(CARD), formats[i], "--print-gpu-trace", "--output", "trace",
+                           ACTOR("work")));
+        const json_t *rows =
+            member(succeeded(WARPTIME("import", "trace", "--format", "json")).json, "kernels");
+        cr_assert_eq(json_array_size(rows), 2, "%s", formats[i]);
+        const double predicted_us = number_at(report, "operations.2.duration_us");
+        cr_assert_float_eq(number_at(rows, "1.duration_us") / predicted_us, 1, 1e-4);
+    }
 }
 
 Test(run, csv_has_a_row_for_each_activity_or_operation) {
