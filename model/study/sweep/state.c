@@ -56,6 +56,11 @@ static bool read_header(struct sweep_state *state, json_t *header, wt_error *err
     return state->rows || OUT_OF_MEMORY(error);
 }
 
+static bool is_absent_or_number(const json_t *row, const char *key) {
+    const json_t *value = json_object_get(row, key);
+    return !value || json_is_null(value) || json_is_number(value);
+}
+
 static bool read_row(struct sweep_state *state, json_t *row, wt_error *error) {
     json_int_t point = -1;
     bool has_outcome =
@@ -65,6 +70,8 @@ static bool read_row(struct sweep_state *state, json_t *row, wt_error *error) {
     if (json_unpack(row, "{s:I}", "point", &point) != 0 || point < 0 ||
         (size_t)point >= state->point_count || !has_outcome)
         return FAIL(error, "not a point of this sweep; remove the line");
+    if (!is_absent_or_number(row, "low_us") || !is_absent_or_number(row, "high_us"))
+        return FAIL(error, "low_us and high_us must be numbers; remove the line, and run it again");
     if (!state->rows[point])
         state->rows[point] = json_incref(row);
     return row_us(row, "duration_us") == row_us(state->rows[point], "duration_us") ||

@@ -119,6 +119,8 @@ Test(sweep, shards_that_disagree_or_are_damaged_are_refused) {
     assert_failed(WARPTIME("sweep", "--merge", "state"), 2, "state:6: this point was read before");
     put_file("state", HEADER("block") "{\"point\":1,\"dur" HEADER("block") ROWS);
     assert_failed(WARPTIME("sweep", "--merge", "state"), 2, "state:2: this line is cut short");
+    put_file("state", HEADER("block") "{\"point\":1,\"duration_us\":2,\"low_us\":\"1,5\"}\n");
+    assert_failed(WARPTIME("sweep", "--merge", "state"), 2, "state:2: low_us and high_us must be");
 }
 
 Test(sweep, a_file_that_is_not_its_state_is_left_alone) {
