@@ -57,6 +57,8 @@ def cores() -> int:
 
 
 def machine() -> str:
-    facts = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.+)", facts.read_text()) if facts.exists() else None
-    return f"{model[1] if model else platform.machine()}, {cores()} cores"
+    path = Path("/proc/cpuinfo")
+    facts = path.read_text() if path.exists() else ""
+    model = re.search(r"model name\s*: (.+)", facts)
+    vectors = " with AVX-512" if "avx512bw" in facts else " with AVX2" if "avx2" in facts else ""
+    return f"{model[1] if model else platform.machine()}{vectors}, {cores()} cores"
