@@ -222,10 +222,6 @@ uint64_t execution_host_cost(const struct execution *execution) {
     return execution->host_cost;
 }
 
-enum fault_kind execution_fault(const struct execution *execution) {
-    return execution->fault;
-}
-
 bool execution_counts_guard(const struct execution *execution, uint32_t instruction) {
     const struct script *script = &execution->plan.script;
     const struct task *first = &script->tasks[script->entries[instruction]];

@@ -85,8 +85,6 @@ struct kernel_traits execution_traits(const struct execution *execution);
 // Of all its steps so far: about one for each operation that was computed in all lanes.
 uint64_t execution_host_cost(const struct execution *execution);
 
-enum fault_kind execution_fault(const struct execution *execution);
-
 // Whether the listener hears of that instruction. A guard that tests data is too costly to compute.
 bool execution_counts_guard(const struct execution *execution, uint32_t instruction);
 
@@ -100,9 +98,6 @@ struct memory_use {
 };
 
 struct memory_use execution_memory_use(const struct execution *execution);
-
-// Runs every block without timing, keeping up to `resident_blocks` alive at once.
-bool execution_run(struct execution *execution, uint32_t resident_blocks, wt_error *error);
 
 // The state of one resident block, to be reused through block_start.
 struct block *block_create(struct execution *execution, wt_error *error);

@@ -161,10 +161,3 @@ bool run_stretch(struct execution *execution, struct stretch *stretch, wt_error 
     free((void *)run.blocks.items);
     return is_done;
 }
-
-bool execution_run(struct execution *execution, uint32_t resident_blocks, wt_error *error) {
-    const uint32_t *grid = &execution->launch_values[SPECIAL_CLUSTERS_X];
-    struct stretch all = {.end_block = (uint64_t)grid[0] * grid[1] * grid[2],
-                          .resident_blocks = resident_blocks};
-    return run_stretch(execution, &all, error);
-}

@@ -46,8 +46,7 @@ static bool sum_piece(void *context, size_t index) {
     return true;
 }
 
-struct checksum memory_checksum_on(const struct memory *memory, size_t allocation,
-                                   unsigned threads) {
+struct checksum memory_checksum(const struct memory *memory, size_t allocation, unsigned threads) {
     const struct allocation_info info = memory->allocations.items[allocation].info;
     const uint64_t size_bytes = info.size_bytes - info.padding_bytes;
     const size_t wanted = (size_t)earlier((int64_t)divide_up(size_bytes, PIECE_BYTES), MOST_PIECES);
@@ -71,10 +70,4 @@ struct checksum memory_checksum_on(const struct memory *memory, size_t allocatio
     }
     free(many);
     return checksum;
-}
-
-void memory_checksum(const struct memory *memory, size_t allocation, double *sum, uint32_t *crc32) {
-    const struct checksum checksum = memory_checksum_on(memory, allocation, 1);
-    *sum = checksum.sum;
-    *crc32 = checksum.crc32;
 }

@@ -22,7 +22,3 @@ const struct element_type *element_type_named(struct text name, wt_error *error)
 uint64_t element_bits(const struct element_type *type, double value) {
     return bits_of_element(*type, value);
 }
-
-double element_value(const struct element_type *type, uint64_t bits) {
-    return value_of_element(*type, bits);
-}

@@ -21,6 +21,5 @@ static inline uint64_t element_mask(const struct element_type *type) {
 // Floats round to nearest; integers are floored, then wrap. `value` must be in [-2^63, 2^64] for
 // integers.
 uint64_t element_bits(const struct element_type *type, double value);
-double element_value(const struct element_type *type, uint64_t bits);
 
 #endif

@@ -156,8 +156,6 @@ struct checksum {
     uint32_t crc32;
 };
 
-struct checksum memory_checksum_on(const struct memory *memory, size_t allocation,
-                                   unsigned threads);
-void memory_checksum(const struct memory *memory, size_t allocation, double *sum, uint32_t *crc32);
+struct checksum memory_checksum(const struct memory *memory, size_t allocation, unsigned threads);
 
 #endif

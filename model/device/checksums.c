@@ -18,7 +18,7 @@ static bool sum_buffers(const struct memory *memory, unsigned threads, struct ch
         const int argument = memory_allocation(memory, i).argument;
         if (argument == NOT_AN_ARGUMENT)
             continue;
-        const struct checksum checksum = memory_checksum_on(memory, i, threads);
+        const struct checksum checksum = memory_checksum(memory, i, threads);
         checksums->buffers[checksums->buffer_count++] = (wt_buffer){
             .argument = (unsigned)argument, .sum = checksum.sum, .crc32 = checksum.crc32};
     }

@@ -78,18 +78,15 @@ static void check_case(struct target *target, struct text source, json_t *launch
     const char *name = string_of(launch, "case");
     struct program *program = decode(target, source, string_of(launch, "kernel"));
     wt_error error = {0};
-    double sum = 0;
-    uint32_t crc32 = 0;
     struct started started = start(target, program, launch, &error);
-    cr_assert(started.execution && execution_run(started.execution, 2, &error), "%s: %s", name,
-              error.message);
-    memory_checksum(started.memory, 0, &sum, &crc32);
+    cr_assert(run_blocks(&started, 2, &error), "%s: %s", name, error.message);
+    const struct checksum got = memory_checksum(started.memory, 0, 1);
     const json_t *measured = json_array_get(json_object_get(launch, "buffers"), 0);
     double measured_sum = json_number_value(json_object_get(measured, "sum"));
     double tolerance = json_number_value(json_object_get(launch, "tolerance"));
-    cr_expect(tolerance > 0 ? fabs(sum - measured_sum) <= tolerance * fabs(measured_sum)
-                            : crc32 == strtoul(string_of(measured, "crc32"), NULL, 16),
-              "%s: the sum is %.17g, and the GPU's %.17g", name, sum, measured_sum);
+    cr_expect(tolerance > 0 ? fabs(got.sum - measured_sum) <= tolerance * fabs(measured_sum)
+                            : got.crc32 == strtoul(string_of(measured, "crc32"), NULL, 16),
+              "%s: the sum is %.17g, and the GPU's %.17g", name, got.sum, measured_sum);
     started_free(&started);
     program_free(program);
 }

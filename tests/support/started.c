@@ -1,6 +1,7 @@
 #include "tests/support/started.h"
 
 #include "isa/arguments/parameters.h"
+#include "isa/exec/state.h"
 
 struct started bind_launch(const struct program *program, struct launch_specs specs,
                            wt_error *error) {
@@ -29,4 +30,13 @@ void started_free(struct started *started) {
     memory_free(started->memory);
     globals_free(&started->globals);
     arena_free(&started->arena);
+}
+
+bool run_blocks(const struct started *started, uint32_t resident_blocks, wt_error *error) {
+    if (!started->execution)
+        return false;
+    const uint32_t *grid = &started->execution->launch_values[SPECIAL_CLUSTERS_X];
+    struct stretch all = {.end_block = (uint64_t)grid[0] * grid[1] * grid[2],
+                          .resident_blocks = resident_blocks};
+    return run_stretch(started->execution, &all, error);
 }

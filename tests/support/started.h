@@ -26,4 +26,8 @@ struct started start_launch(const struct program *program, const struct launch_s
                             struct launch_specs specs, wt_error *error);
 void started_free(struct started *started);
 
+// Runs every block without timing, keeping up to `resident_blocks` alive at once. Passes on a
+// failure to start.
+bool run_blocks(const struct started *started, uint32_t resident_blocks, wt_error *error);
+
 #endif

@@ -110,12 +110,12 @@ static void compute_sums(const struct launch_text *text, struct form form, bool 
     const struct launch_specs specs = {launch.arguments, launch.argument_count, launch.symbols,
                                        launch.symbol_count};
     struct started started = start_launch(program, &setup, specs, &error);
-    cr_assert(started.execution && execution_run(started.execution, RESIDENT_BLOCKS, &error),
-              "%s on sm_%u: %s", text->name, form.sm_version, error.message);
+    cr_assert(run_blocks(&started, RESIDENT_BLOCKS, &error), "%s on sm_%u: %s", text->name,
+              form.sm_version, error.message);
     for (size_t i = 0; i < (first_block_only ? 1 : memory_allocation_count(started.memory)); i++) {
         const int argument = memory_allocation(started.memory, i).argument;
         if (argument >= 0)
-            memory_checksum(started.memory, i, &sums[argument], &(uint32_t){0});
+            sums[argument] = memory_checksum(started.memory, i, 1).sum;
     }
     started_free(&started);
     program_free(program);

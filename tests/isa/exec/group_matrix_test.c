@@ -67,7 +67,7 @@ static bool run_with_descriptor_out_of_bounds(enum slice slice, wt_error *error)
                                  "EXIT\n"});
     const struct launch_setup setup = {.grid = {1, 1, 1}, .block = {128, 1, 1}, .slice = slice};
     struct started started = start_launch(program, &setup, ARGUMENT_SPECS("f32[1]"), error);
-    const bool has_ended = execution_run(started.execution, 1, error);
+    const bool has_ended = run_blocks(&started, 1, error);
     started_free(&started);
     program_free(program);
     return has_ended;
@@ -113,12 +113,9 @@ Test(group_matrix, arrive_and_wait_make_a_barrier_for_one_warpgroup) {
     const struct launch_setup setup = {
         .grid = {1, 1, 1}, .block = {256, 1, 1}, .slice = SLICE_EVERYTHING};
     wt_error error = {0};
-    double sum = 0;
-    uint32_t crc32 = 0;
     struct started started = start_launch(program, &setup, ARGUMENT_SPECS("u32[256]"), &error);
-    cr_assert(execution_run(started.execution, 1, &error), "%s", error.message);
-    memory_checksum(started.memory, 0, &sum, &crc32);
-    cr_assert_eq(sum, 128 * 255);
+    cr_assert(run_blocks(&started, 1, &error), "%s", error.message);
+    cr_assert_eq(memory_checksum(started.memory, 0, 1).sum, 128 * 255);
     started_free(&started);
     program_free(program);
 }

@@ -50,9 +50,8 @@ struct attempted attempt_run(struct attempt attempt) {
     struct program *program = attempt_program(attempt.code);
     struct started started = attempt_start(program, attempt);
     struct attempted result = {0};
-    result.has_ended = execution_run(started.execution,
-                                     attempt.resident_blocks ? attempt.resident_blocks : UINT32_MAX,
-                                     &result.error);
+    result.has_ended = run_blocks(
+        &started, attempt.resident_blocks ? attempt.resident_blocks : UINT32_MAX, &result.error);
     result.needs_stores = execution_wrong_assumption(started.execution) == ASSUMES_UNREAD_STORES;
     result.cross_block_instruction = execution_traits(started.execution).cross_block_instruction;
     memory_read(started.memory, allocation_address(0), result.words, sizeof result.words);

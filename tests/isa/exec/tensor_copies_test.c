@@ -1,4 +1,5 @@
 // Tensor maps and the copies that they describe, against what an H100 and its driver did.
+#include "isa/exec/state.h"
 #include "isa/memory/box.h"
 #include "isa/module/module.h"
 #include "tests/support/started.h"
@@ -136,14 +137,13 @@ static void check_copy(const struct program *program, const struct measured *mea
     wt_error error = {0};
     struct started started = start_launch(program, &setup, specs, &error);
     cr_assert_not_null(started.execution, "%s", error.message);
-    execution_run(started.execution, 1, &error);
+    run_blocks(&started, 1, &error);
     const enum fault_kind fault = v[INTERLEAVE] ? FAULT_UNSUPPORTED
                                   : measured->error == ILLEGAL_INSTRUCTION
                                       ? FAULT_ILLEGAL_INSTRUCTION
                                   : measured->error == MISALIGNED_ADDRESS ? FAULT_MISALIGNED
                                                                           : FAULT_NONE;
-    cr_expect_eq(execution_fault(started.execution), fault, "line %u: %s", measured->line,
-                 error.message);
+    cr_expect_eq(started.execution->fault, fault, "line %u: %s", measured->line, error.message);
     const uint32_t hash = add_to_hash(2166136261, started.memory, 0, GLOBAL_BYTES);
     cr_expect(fault || add_to_hash(hash, started.memory, 1, SHARED_BYTES) == measured->hash,
               "line %u", measured->line);

@@ -1,5 +1,6 @@
 // Each host's loops over elements, against one element at a time.
 #include "isa/base/arithmetic.h"
+#include "isa/memory/element_codec.h"
 #include "isa/memory/elements.h"
 
 #include <criterion/criterion.h>
@@ -19,7 +20,7 @@ static void check_loops(const struct element_loops *loops, const struct fill *fi
                 : (double)(scramble((fill->stream << 40) + FIRST + i) >> 11) * 0x1p-53;
         const uint64_t bits = element_bits(type, step * fill->scale + fill->base);
         memcpy(&expected[i * type->size_bytes], &bits, type->size_bytes);
-        expected_sums[i * type->size_bytes / PAGE_BYTES] += element_value(type, bits);
+        expected_sums[i * type->size_bytes / PAGE_BYTES] += value_of_element(*type, bits);
     }
     loops->generate(fill, FIRST, count / WARP_LANES, found);
     cr_assert_arr_eq(found, expected, sizeof found, "%s", type->name);
@@ -71,7 +72,7 @@ Test(elements, a_checksum_is_the_same_on_any_number_of_threads) {
         sum += page_sum;
     }
     for (unsigned threads = 1; threads <= 3; threads += 2) {
-        const struct checksum checksum = memory_checksum_on(memory, 0, threads);
+        const struct checksum checksum = memory_checksum(memory, 0, threads);
         cr_expect_eq(checksum.sum, sum);
         cr_expect_eq(checksum.crc32, crc32_z(0, (const uint8_t *)values, BYTES));
     }

@@ -26,8 +26,5 @@ uint64_t bits_at(uint64_t address, size_t size_bytes) {
 }
 
 double sum_at(uint64_t address) {
-    double sum = 0;
-    uint32_t crc32 = 0;
-    memory_checksum(fixture.memory, allocation_of(address), &sum, &crc32);
-    return sum;
+    return memory_checksum(fixture.memory, allocation_of(address), 1).sum;
 }

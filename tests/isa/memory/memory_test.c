@@ -1,4 +1,5 @@
 #include "isa/memory/element.h"
+#include "isa/memory/element_codec.h"
 #include "tests/isa/memory/fixture.h"
 
 #include <criterion/criterion.h>
@@ -13,7 +14,7 @@ Test(memory, every_short_float_survives_a_round_trip) {
         const struct element_type *type = element_type_named(text_of(names[i]), &fixture.error);
         unsigned changed = 0;
         for (uint64_t bits = 0; bits <= UINT16_MAX; bits++)
-            changed += element_bits(type, element_value(type, bits)) != bits;
+            changed += element_bits(type, value_of_element(*type, bits)) != bits;
         // Only the NaNs, which all become 0x7fff.
         cr_expect_eq(changed, 2 * ((1U << type->fraction_bits) - 1) - 1);
     }
@@ -38,12 +39,10 @@ Test(memory, a_cycle_visits_every_node_once) {
 }
 
 Test(memory, checksums_follow_the_type) {
-    double sum = 0;
-    uint32_t crc32 = 0;
-    memory_checksum(fixture.memory, allocation_of(bind_spec("u8[9]=iota(49,1)", 0, 8)), &sum,
-                    &crc32);
-    cr_assert_eq(crc32, 0xcbf43926); // the check value of "123456789"
-    cr_assert_eq(sum, 9 * 53);
+    const struct checksum digits =
+        memory_checksum(fixture.memory, allocation_of(bind_spec("u8[9]=iota(49,1)", 0, 8)), 1);
+    cr_assert_eq(digits.crc32, 0xcbf43926); // the check value of "123456789"
+    cr_assert_eq(digits.sum, 9 * 53);
     cr_assert_eq(sum_at(bind_spec("i16[3000]=-2", 0, 8)), -6000);
     cr_assert_eq(sum_at(bind_spec("f16[1000]=iota(0,0.5)", 0, 8)), 999 * 250);
 }

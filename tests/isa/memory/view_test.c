@@ -111,7 +111,7 @@ static void *increment_in_a_view(void *sum) {
     struct memory *view = memory_view(fixture.memory, &own_error);
     for (uint64_t i = 0; i < COUNTED_WORDS; i++)
         ++*memory_writable(view, allocation_address(0) + 4 * i, 1, &own_error);
-    memory_checksum(view, 0, sum, &(uint32_t){0});
+    *(double *)sum = memory_checksum(view, 0, 1).sum;
     memory_free(view);
     return NULL;
 }

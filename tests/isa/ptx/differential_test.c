@@ -25,20 +25,17 @@ static uint32_t crc_of_run(const struct module *module, const char *name,
         .grid = {2, 1, 1}, .block = {64, 1, 1}, .slice = SLICE_EVERYTHING};
     wt_error error = {0};
     size_t kernel = 0;
-    double sum = 0;
-    uint32_t crc = 0;
     cr_assert(module_find_kernel(module, name, &kernel, &error), "%s", error.message);
     struct program *program = module_decode(module, kernel, &target, &error);
     struct started started =
         start_launch(program, &setup,
                      ARGUMENT_SPECS("u32[4096]", "u32[1024]=rand(0,4294967296)", "u32:9"), &error);
-    cr_assert(started.execution && execution_run(started.execution, 2, &error), "%s: %s", name,
-              error.message);
-    memory_checksum(started.memory, 0, &sum, &crc);
-    cr_assert_gt(sum, 0);
+    cr_assert(run_blocks(&started, 2, &error), "%s: %s", name, error.message);
+    const struct checksum checksum = memory_checksum(started.memory, 0, 1);
+    cr_assert_gt(checksum.sum, 0);
     started_free(&started);
     program_free(program);
-    return crc;
+    return checksum.crc32;
 }
 
 static void compare_with_ptxas(unsigned sm_version, const char *listing) {
@@ -84,10 +81,8 @@ static double weighed(const char *file, unsigned sm_version, const char *first_b
         module_decode(module, 0, &(struct decode_target){.sm_version = sm_version}, error);
     struct started started = start_launch(
         program, &setup, ARGUMENT_SPECS("u32[32]", first_buffer, "u32[2]=iota(3,2)"), error);
-    double sum = -1;
-    uint32_t crc = 0;
-    if (started.execution && execution_run(started.execution, 1, error))
-        memory_checksum(started.memory, 0, &sum, &crc);
+    const double sum =
+        run_blocks(&started, 1, error) ? memory_checksum(started.memory, 0, 1).sum : -1;
     started_free(&started);
     program_free(program);
     module_free(module);

@@ -52,14 +52,12 @@ static void expect_outcome(const struct line *line, unsigned sm_version) {
     struct program *program = lower(line, sm_version, &error);
     struct started started = start_launch(
         program, &setup, ARGUMENT_SPECS("u32[1024]", "u32[1024]=rand(0,4294967296)"), &error);
-    const bool has_ended = started.execution && execution_run(started.execution, 1, &error);
+    const bool has_ended = run_blocks(&started, 1, &error);
     cr_expect(has_ended, "%.*s on sm_%u: %s", TEXT_ARGS(line->statements), sm_version,
               error.message);
     if (has_ended && !text_is(line->outcome, "runs")) {
-        double sum = 0;
-        uint32_t crc = 0;
+        const uint32_t crc = memory_checksum(started.memory, 0, 1).crc32;
         uint64_t wanted = 0;
-        memory_checksum(started.memory, 0, &sum, &crc);
         cr_expect(text_to_u64_base(line->outcome, 16, &wanted) && crc == wanted,
                   "%.*s on sm_%u gave %08x", TEXT_ARGS(line->statements), sm_version, crc);
     }

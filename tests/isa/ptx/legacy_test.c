@@ -33,7 +33,7 @@ static bool try_run(const char *text, const char *input, uint32_t *result, wt_er
         .grid = {1, 1, 1}, .block = {1, 1, 1}, .slice = SLICE_EVERYTHING};
     struct program *program = try_lowering(text, error);
     struct started started = start_launch(program, &setup, ARGUMENT_SPECS("u32[1]", input), error);
-    const bool has_ended = started.execution && execution_run(started.execution, 1, error);
+    const bool has_ended = run_blocks(&started, 1, error);
     if (has_ended)
         memory_read(started.memory, allocation_address(0), result, sizeof *result);
     started_free(&started);

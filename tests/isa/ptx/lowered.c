@@ -52,7 +52,7 @@ bool lowered_run(const struct program *program, uint32_t results[LOWERED_THREADS
                                        .slice = results ? SLICE_EVERYTHING : SLICE_ADDRESSES};
     struct started started = start_launch(
         program, &setup, ARGUMENT_SPECS("u32[64]", "u32[1024]=iota(0,1)", "u32:7"), error);
-    const bool has_ended = started.execution && execution_run(started.execution, 1, error);
+    const bool has_ended = run_blocks(&started, 1, error);
     if (has_ended && results)
         memory_read(started.memory, allocation_address(0), results,
                     LOWERED_THREADS * sizeof *results);

@@ -22,11 +22,10 @@ static void expect_pair(const char *code, double low, double high) {
     wt_error error = {0};
     struct started started =
         start_launch(program, &setup, ARGUMENT_SPECS("f32[8]", "f32[1]", "f32[1]"), &error);
-    cr_assert(started.execution && execution_run(started.execution, 1, &error), "%s",
-              error.message);
+    cr_assert(run_blocks(&started, 1, &error), "%s", error.message);
     double got[2] = {0};
     for (size_t i = 0; i < COUNT_OF(got); i++)
-        memory_checksum(started.memory, 1 + i, &got[i], &(uint32_t){0});
+        got[i] = memory_checksum(started.memory, 1 + i, 1).sum;
     cr_expect(got[0] == low && got[1] == high, "%s: %g and %g", code, got[0], got[1]);
     started_free(&started);
     program_free(program);
@@ -85,7 +84,7 @@ Test(blackwell, the_drivers_copy_between_blocks_is_refused_only_when_reached) {
         wt_error error = {0};
         struct started started = start_launch(program, &setup, ARGUMENT_SPECS("f32[1]"), &error);
         cr_assert(started.execution, "%s", error.message);
-        cr_expect_eq(execution_run(started.execution, 1, &error), !is_reached);
+        cr_expect_eq(run_blocks(&started, 1, &error), !is_reached);
         cr_expect(!is_reached || strstr(error.message, "other blocks"), "%s", error.message);
         started_free(&started);
         program_free(program);

@@ -50,7 +50,7 @@ static void run(unsigned sm_version, const char *code, struct thread_words words
     for (unsigned i = 0; i < 3 * THREADS; i++)
         memcpy(memory_writable(started.memory, allocation_address(0) + 8 * i, 8, &error),
                &(uint64_t){edgy_number(&state)}, 8);
-    cr_assert(execution_run(started.execution, 1, &error), "%s", error.message);
+    cr_assert(run_blocks(&started, 1, &error), "%s", error.message);
     memory_read(started.memory, allocation_address(0), words, THREADS * sizeof *words);
     started_free(&started);
     program_free(program);

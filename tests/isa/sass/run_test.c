@@ -16,12 +16,9 @@ static double total_of(const char *code, unsigned sm_version, uint32_t threads) 
     struct launch_setup setup = {
         .grid = {1, 1, 1}, .block = {threads, 1, 1}, .slice = SLICE_EVERYTHING};
     wt_error error = {0};
-    double total = 0;
-    uint32_t crc32 = 0;
     struct started started = start_launch(program, &setup, ARGUMENT_SPECS("i32[64]"), &error);
-    cr_assert(started.execution && execution_run(started.execution, 1, &error), "%s",
-              error.message);
-    memory_checksum(started.memory, 0, &total, &crc32);
+    cr_assert(run_blocks(&started, 1, &error), "%s", error.message);
+    const double total = memory_checksum(started.memory, 0, 1).sum;
     started_free(&started);
     program_free(program);
     string_free(&whole);

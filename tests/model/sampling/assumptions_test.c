@@ -37,7 +37,7 @@ static unsigned outcome_of(const char *code) {
     struct started started = start_launch(program, &setup, ARGUMENT_SPECS("u32[64]"), &error);
     cr_assert_not_null(started.execution, "%s", error.message);
     cr_assert(execution_traits(started.execution).leaves_out_data);
-    const bool has_ended = execution_run(started.execution, 1, &error);
+    const bool has_ended = run_blocks(&started, 1, &error);
     const unsigned wrong = execution_wrong_assumption(started.execution);
     cr_assert_eq(has_ended, wrong == 0, "%s", error.message);
     started_free(&started);
