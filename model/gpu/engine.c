@@ -24,7 +24,7 @@ static bool create_sms(struct engine *engine, struct l2 *l2, struct arena *arena
         return false;
     engine->setup = (struct sm_setup){
         .kernel = &engine->kernel,
-        .sm_count = plan->sms,
+        .sm_count = busy_sm_count(plan),
         .owner = dispatcher_as_owner(&engine->dispatcher),
         .l2 = l2,
         .caches = &engine->caches,
@@ -59,7 +59,9 @@ static bool run_epoch(struct engine *engine, uint64_t number, cycle length, cycl
     const cycle end = start + length;
     engine->caches.epoch = (struct epoch){(double)start, (double)end};
     l2_begin_epoch(engine->setup.l2, engine->caches.epoch);
-    return crew_run_epoch(&engine->crew, spread(number, engine->plan->sms), start, end, now) &&
+    const uint32_t first_sm = spread(number, engine->plan->sms);
+    return crew_run_epoch(&engine->crew, first_sm < engine->setup.sm_count ? first_sm : 0, start,
+                          end, now) &&
            !engine->dispatcher.has_failed;
 }
 
@@ -102,7 +104,7 @@ static bool run_epochs(struct engine *engine, struct run_record *record, cycle *
         if (!run_epoch(engine, (uint64_t)epoch, epoch_cycles, &now) || !report_progress(engine))
             return false;
     }
-    for (unsigned i = 0; i < engine->plan->sms; i++)
+    for (unsigned i = 0; i < engine->setup.sm_count; i++)
         *end = later(*end, engine->crew.sms[i].flushed_at);
     return true;
 }
@@ -112,7 +114,7 @@ static void complete_record(const struct engine *engine, cycle end, struct run_r
     const struct fast_forward *forward = &engine->forward;
     crew_gather_counts(&engine->crew);
     record->cycles = end + dispatcher->skipped_cycles;
-    for (unsigned i = 0; i < engine->plan->sms; i++)
+    for (unsigned i = 0; i < engine->setup.sm_count; i++)
         record->sm_end_cycles += (double)dispatcher->sms[i].ended_at;
     record->mean_block_cycles =
         (double)dispatcher->block_cycles / larger((double)dispatcher->finished_blocks, 1);

@@ -51,6 +51,11 @@ static inline uint64_t dealt_position(const struct run_plan *plan, unsigned sm, 
     return round * plan->sms + (sm + plan->sms - round_shift(plan, round)) % plan->sms;
 }
 
+// Only the first SMs get a block, if there are too few for all.
+static inline uint32_t busy_sm_count(const struct run_plan *plan) {
+    return plan->block_count < plan->sms ? (uint32_t)plan->block_count : plan->sms;
+}
+
 static inline unsigned dealt_sm(const struct run_plan *plan, uint64_t position) {
     return (unsigned)((position + round_shift(plan, position / plan->sms)) % plan->sms);
 }

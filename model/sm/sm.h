@@ -93,7 +93,7 @@ struct launch_costs launch_costs_of(const struct simulation *launch);
 // What the SMs of a run have in common.
 struct sm_setup {
     const struct kernel_run *kernel; // for which the slots, the carve-out and the caches are set
-    uint32_t sm_count;
+    uint32_t sm_count;               // of those that get a block
     struct sm_owner owner;
     struct l2 *l2;
     const struct shared_caches *caches;
