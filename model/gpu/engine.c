@@ -59,6 +59,7 @@ static bool run_epoch(struct engine *engine, uint64_t number, cycle length, cycl
     const cycle end = start + length;
     engine->caches.epoch = (struct epoch){(double)start, (double)end};
     l2_begin_epoch(engine->setup.l2, engine->caches.epoch);
+    // Drawn among all SMs: an idle one passes its turn on, round to SM 0.
     const uint32_t first_sm = spread(number, engine->plan->sms);
     return crew_run_epoch(&engine->crew, first_sm < engine->setup.sm_count ? first_sm : 0, start,
                           end, now) &&

@@ -102,8 +102,7 @@ static int compare_indices(const void *a, const void *b) {
 bool select_telling_sms(const struct simulation *simulation, const struct census *census,
                         struct run_plan *plan, struct arena *arena, wt_error *error) {
     const struct run_plan whole = {.sms = simulation->sms, .block_count = simulation->blocks};
-    const uint32_t busy_sms =
-        whole.block_count < whole.sms ? (uint32_t)whole.block_count : whole.sms;
+    const uint32_t busy_sms = busy_sm_count(&whole);
     struct loaded_sm *sms = arena_alloc(arena, busy_sms, sizeof *sms);
     uint64_t *blocks = arena_alloc(arena, wave_blocks(simulation, plan), sizeof *blocks);
     if (!sms || !blocks)
